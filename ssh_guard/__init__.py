@@ -1,0 +1,1 @@
+"""Safe SSH for coding agents."""
