@@ -1,0 +1,1 @@
+"""Host files, trust, and where they are kept."""

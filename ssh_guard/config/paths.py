@@ -1,0 +1,48 @@
+"""Where the user's files and a project's files are. Nothing here creates a directory."""
+
+from __future__ import annotations
+
+import os
+
+
+def _user_directory(variable: str, default: str) -> str:
+    base = os.environ.get(variable, "")
+    # The XDG specification has a relative value ignored: it would put the user's files inside any project.
+    return os.path.join(base if os.path.isabs(base) else os.path.expanduser(default), "ssh-guard")
+
+
+def config_directory() -> str:
+    """What the user writes: their own hosts, rules and policy."""
+    return _user_directory("XDG_CONFIG_HOME", "~/.config")
+
+
+def data_directory() -> str:
+    """The guard's private Python environment."""
+    return _user_directory("XDG_DATA_HOME", "~/.local/share")
+
+
+def state_directory() -> str:
+    """What the guard writes: trust and pinned host keys."""
+    return _user_directory("XDG_STATE_HOME", "~/.local/state")
+
+
+def user_hosts_directory() -> str:
+    return os.path.join(config_directory(), "hosts")
+
+
+def project_hosts_directory(project: str) -> str:
+    return os.path.join(project, "ssh", "hosts")
+
+
+def find_project(start: str | None = None) -> str | None:
+    """The nearest directory that holds `ssh/hosts`, from `start` or the working directory upward."""
+    try:
+        directory = os.path.abspath(start or ".")
+    except FileNotFoundError:  # The working directory has been deleted.
+        return None
+    while not os.path.isdir(project_hosts_directory(directory)):
+        parent = os.path.dirname(directory)
+        if parent == directory:
+            return None
+        directory = parent
+    return directory

@@ -1,0 +1,1 @@
+"""The one way to a server: resolve the host, classify, decide, run."""
