@@ -1,0 +1,132 @@
+"""Builtins that set variables or evaluate subscripts, and so need more than a table."""
+
+from __future__ import annotations
+
+import posixpath
+
+from ssh_guard.readonly import credentials, names, variables
+from ssh_guard.readonly.argument import HOLE, Argument
+from ssh_guard.readonly.programs import run_inner_command
+from ssh_guard.readonly.verdict import UNKNOWN, Objection
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ssh_guard.readonly.call import Call
+
+_BINARY_TESTS = ("=", "==", "!=", "-eq", "-ne", "-lt", "-le", "-gt", "-ge", "-nt", "-ot", "-ef", "<", ">")
+
+
+def cd(call: Call) -> None:
+    shell = call.context.shell
+    target = call.operands[0] if call.operands else Argument.of("/~")
+    shell.directory = posixpath.normpath(posixpath.join(shell.directory, target.text))[-4096:]
+    for name in ("PWD", "OLDPWD"):
+        target.flow.feed(call.context.inquiry.variable(name))
+
+
+def command(call: Call) -> None:
+    if call.inner and not call.has("-v", "-V"):
+        run_inner_command(call)
+
+
+def echo(call: Call) -> None:
+    for word in call.arguments[1:]:
+        credentials.watch_for_secret_variable(word, call.context)
+    words = call.arguments[1:]
+    while words and words[0].value in ("-n", "-e", "-E", "-ne", "-en", "--"):
+        words = words[1:]
+    call.context.output.learn([word.text for word in words])
+
+
+def printf(call: Call) -> None:
+    """`-v` and `%n` assign to a variable, whose name may have a subscript."""
+    words = call.arguments[1:]
+    template = words[1:2] if words and words[0].value == "--" else words[:1]
+    if template and template[0].text.startswith("-") and template[0] is words[0]:
+        raise Objection(UNKNOWN, "`printf -v` sets a variable in a way that is not judged", "Use `name=$(printf …)`.")
+    if template and (template[0].value is None or _has_count_directive(template[0].text)):
+        call.arguments.insert(0, Argument.of("env"))  # The program of the same name has no variables.
+    for word in words:
+        credentials.watch_for_secret_variable(word, call.context)
+    call.context.output.learn([word.text.removesuffix("\\n") for word in words if word.value != "--"])
+
+
+def _has_count_directive(template: str) -> bool:
+    directives = template.replace("%%", "").split("%")[1:]
+    return any(directive.lstrip("#'-+ 0123456789.*hjlLtz").startswith("n") for directive in directives)
+
+
+def test(call: Call) -> None:
+    """The builtin's `-v NAME[…]` evaluates the subscript, and a word that is not known could be that `-v`."""
+    words = [word for word in call.arguments[1:] if word.value != "]"]
+    while words and words[0].value == "!" and len(words) != 3:
+        words = words[1:]
+    values = [word.value for word in words]
+    if "-v" in values or "-R" in values:
+        if not all(value is not None and "[" not in value for value in values):
+            raise Objection(UNKNOWN, "`test -v` makes bash evaluate a subscript", "Give it a plain variable name.")
+        return
+    is_plain = len(words) == 1 or (len(words) == 2 and values[0] is not None)
+    is_plain |= len(words) == 3 and values[1] in _BINARY_TESTS
+    if None in values and not (is_plain and all(word.is_single for word in words)):
+        call.arguments.insert(0, Argument.of("env"))  # The program of the same name has no variables.
+
+
+def read(call: Call) -> None:
+    """read, and mapfile."""
+    arrays = call.values("-a") if call.name == "read" else call.operands
+    default = "REPLY" if call.name == "read" else "MAPFILE"
+    for name in [call.literal(word, "variable") for word in (*call.operands, *arrays)] or [default]:
+        variables.assign(name, call.context.stdin.flow, call.context)
+    call.context.inquiry.arrays.update(word.text for word in arrays)
+    _need_single_words(call)
+
+
+def declare(call: Call) -> None:
+    """export, local, declare and readonly."""
+    inquiry = call.context.inquiry
+    _need_single_words(call)
+    if call.has("-p") or not call.operands:
+        printenv(call)
+    for word in call.operands:
+        name, equals, _ = word.text.partition("=")
+        value = word.after(len(name) + 1) if equals else None
+        if call.has("-p") and not equals and variables.is_name(name):
+            continue
+        if call.name == "export" or call.has("-x"):
+            variables.export(name, value, call.context)
+        else:
+            variables.assign(name, value, call.context)
+
+    def check() -> None:
+        for word in call.operands:
+            name, equals, _ = word.text.partition("=")
+            if equals and (name in inquiry.arrays or name in ("MAPFILE", "PIPESTATUS")):
+                reason = f"`{call.name}` evaluates the value that it gives to the array `{name}`"
+                raise Objection(UNKNOWN, reason, "Assign it alone: `a=(1 2)`.")
+
+    inquiry.postpone(check)
+
+
+def unset(call: Call) -> None:
+    for word in call.operands:
+        name = call.literal(word, "variable")
+        if name != "IFS":
+            variables.assign(name, None, call.context)
+
+
+def printenv(call: Call) -> None:
+    def check() -> None:
+        for name in (name for word in call.operands for name in word.candidates()):
+            if names.is_secret_name(name):
+                raise credentials.secret_variable(name.replace(HOLE, "*"))
+
+    call.context.inquiry.postpone(check)
+    call.context.output.learn(has_contents=True)
+
+
+def _need_single_words(call: Call) -> None:
+    """The server's check would run the builtin in another process, where it sets nothing."""
+    for word in call.arguments:
+        if word.must_be_single or word.must_be_operand or word.splits:
+            raise Objection(UNKNOWN, f"{word.shown} could name any variable for `{call.name}`", "Put it in quotes.")

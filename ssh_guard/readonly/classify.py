@@ -1,0 +1,78 @@
+"""The classifier's one entry: a command's text in, a judgement out."""
+
+from __future__ import annotations
+
+from ssh_guard.readonly.context import Context, Inquiry, Shell
+from ssh_guard.readonly.flow import Flow, Input
+from ssh_guard.readonly.rulebook import RuleBook
+from ssh_guard.readonly.statements import judge_script, judge_shell
+from ssh_guard.readonly.verdict import UNKNOWN, Judgement, Objection
+from ssh_guard.shell.errors import LimitError, NotPortable, ParseError
+from ssh_guard.shell.parse import parse
+from ssh_guard.shell.render import render
+from ssh_guard.shell.tree import Command, Script, Word
+
+MAX_COMMAND_BYTES = 64 * 1024
+
+_built_in: list[RuleBook] = []
+
+
+def classify(
+    command: str,
+    *,
+    rules: RuleBook | None = None,
+    posix: bool = False,
+    directory: str = "",
+    has_input: bool = False,
+    sudo_options: tuple[str, ...] = ("-n",),
+) -> Judgement:
+    """Judge `command` as bash reads it. With `posix`, the script is for a server that has no bash.
+
+    A read's script is rewritten so that it stays a read. Any other command's script is the command as it was written,
+    since a person who approves it means just that. In both, `sudo_options` follow each sudo.
+    """
+    if len(command.encode(errors="replace")) > MAX_COMMAND_BYTES:
+        return Judgement(Objection(UNKNOWN, "the command is longer than 64 KiB", "Split it into several calls."))
+    if rules is None:
+        rules = _built_in[0] if _built_in else RuleBook()
+        _built_in[:] = [rules]
+    inquiry = Inquiry(rules, sudo_options, judge_script)
+    try:
+        return _judge(Shell(parse(command), posix, directory), inquiry, has_input)
+    except LimitError as error:
+        objection = Objection(UNKNOWN, str(error), "Split it into simpler calls.")
+    except RecursionError:
+        objection = Objection(UNKNOWN, "the command is nested too deep", "Split it into simpler calls.")
+    except NotPortable as error:
+        objection = Objection(UNKNOWN, f"the server has no bash, and {error}", "Write it in POSIX sh.")
+    except (ParseError, ValueError) as error:
+        objection = Objection(
+            UNKNOWN, f"could not parse the command: {error}", "Check its quoting; it is read as bash."
+        )
+    return Judgement(objection)
+
+
+def _judge(shell: Shell, inquiry: Inquiry, has_input: bool) -> Judgement:
+    stdin = Input(None if has_input else "")
+    stdin.flow.learn(has_contents=has_input)
+    hardened = judge_shell(shell, Context(inquiry, shell, stdin, Flow()))
+    inquiry.conclude()
+    if inquiry.denial:
+        inquiry.record(inquiry.denial)
+    judgement = Judgement(inquiry.strictest)
+    if inquiry.denial:
+        judgement.denied, judgement.reason, judgement.hint = True, inquiry.denial.reason, ""
+    judgement.sudo = inquiry.elevates
+    judgement.calls, judgement.destinations = inquiry.calls, inquiry.destinations
+    judgement.script = render(_as_written(shell.script, inquiry) if inquiry.strictest else hardened, shell.posix)
+    return judgement
+
+
+def _as_written(script: Script, inquiry: Inquiry) -> Script:
+    sudo_words = {id(word) for word in inquiry.sudo_words}
+    options = [*map(Word.of, inquiry.sudo_options)]
+    # The tree is this call's own, and has been judged for the last time.
+    for node in script.walk() if sudo_words else ():
+        if isinstance(node, Command):
+            node.words = [new for word in node.words for new in (word, *(options if id(word) in sudo_words else ()))]
+    return script

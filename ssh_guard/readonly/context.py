@@ -1,0 +1,97 @@
+"""The state of one walk over a command: what is shared by all of it, by one shell in it, and by one place."""
+
+from __future__ import annotations
+
+from ssh_guard.readonly.flow import Flow, Input
+from ssh_guard.readonly.verdict import Objection
+from ssh_guard.shell.errors import LimitError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ssh_guard.readonly.rulebook import RuleBook
+    from ssh_guard.shell.tree import Script, Word
+
+MAX_DEPTH = 64
+# Braces, constants and nested quoting can multiply a command. This bounds the characters that all of them make.
+MAX_EXPANDED_SIZE = 1024 * 1024
+
+
+class Inquiry:
+    """All that has been found so far."""
+
+    def __init__(
+        self, rules: RuleBook, sudo_options: tuple[str, ...], judge_script: Callable[[Script, Context], Script]
+    ) -> None:
+        self.rules = rules
+        self.sudo_options = sudo_options
+        self.judge_script = judge_script
+        self.strictest: Objection | None = None
+        self.denial: Objection | None = None
+        self.elevates = False
+        self.sudo_words: list[Word] = []
+        self.calls: list[list[str]] = []
+        self.destinations: list[str] = []
+        # Variables are tracked across shells, since an exported one reaches the inner shell.
+        self.variables: dict[str, Flow] = {}
+        self.assigned: set[str] = set()
+        self.textual: set[str] = set()
+        self.arrays: set[str] = set()
+        self._postponed: list[Callable[[], None]] = []
+        self._size = 0
+
+    def record(self, objection: Objection) -> None:
+        if self.strictest is None or objection.strictness > self.strictest.strictness:
+            self.strictest = objection
+
+    def postpone(self, check: Callable[[], None]) -> None:
+        """Run `check`, which may raise an `Objection`, once every assignment has been seen."""
+        self._postponed.append(check)
+
+    def conclude(self) -> None:
+        for check in self._postponed:
+            try:
+                check()
+            except Objection as objection:
+                self.record(objection)
+
+    def variable(self, name: str) -> Flow:
+        return self.variables.setdefault("@" if name.isdigit() or name == "*" else name, Flow())
+
+    def spend(self, characters: int) -> None:
+        self._size += characters
+        if self._size > MAX_EXPANDED_SIZE:
+            raise LimitError("the command is larger than 1 MiB once its braces and variables are expanded")
+
+
+class Shell:
+    """The outer shell, or one that `sh -c` starts."""
+
+    def __init__(self, script: Script, posix: bool, directory: str) -> None:
+        self.script = script
+        self.posix = posix
+        self.directory = directory  # The last `cd` in the text: good enough to recognise a credential file.
+        self.constants: dict[str, str] = {}
+        self.times_named: dict[str, int] | None = None
+        self.functions: dict[str, tuple[Flow, Flow]] = {}  # The input and output of each.
+        self.used: set[str] = set()
+        self.unexported: list[str] = []
+
+
+class Context:
+    __slots__ = ("depth", "inquiry", "is_unconditional", "output", "shell", "stdin")
+
+    def __init__(self, inquiry: Inquiry, shell: Shell, stdin: Input, output: Flow, depth: int = 0) -> None:
+        if depth > MAX_DEPTH:
+            raise LimitError(f"the command is nested more than {MAX_DEPTH} deep")
+        self.inquiry = inquiry
+        self.shell = shell
+        self.stdin = stdin
+        self.output = output
+        self.depth = depth
+        # Whether the statement here always runs, once, in the shell itself.
+        self.is_unconditional = False
+
+    def having(self, *, stdin: Input | None = None, output: Flow | None = None, deeper: bool = False) -> Context:
+        return Context(self.inquiry, self.shell, stdin or self.stdin, output or self.output, self.depth + deeper)

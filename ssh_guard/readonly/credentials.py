@@ -1,0 +1,127 @@
+"""Reads of credentials, and file contents on their way to the network.
+
+A path check cannot see through every glob or link. Masking the output is the second line.
+"""
+
+from __future__ import annotations
+
+import posixpath
+
+from ssh_guard.readonly import names, wildcard
+from ssh_guard.readonly.argument import HOLE
+from ssh_guard.readonly.verdict import SECRET, UNKNOWN, Objection
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ssh_guard.readonly.argument import Argument
+    from ssh_guard.readonly.call import Call
+    from ssh_guard.readonly.context import Context
+
+NAMES_HINT = "`env | cut -d= -f1` shows the names without the values, and `${NAME:+set}` whether one is set."
+
+# The groups' patterns by the literal end of their last part, as most paths then need no matching at all.
+_patterns: dict[str, list[tuple[list[str], dict[str, str]]]] = {}
+
+
+def credential_objection(path: str, directory: str = "", delimiter: str = "") -> Objection | None:
+    """Why `path`, which may be a glob, must not be shown; None if it is no credential file."""
+    parts = posixpath.normpath(posixpath.join(directory, path)).split("/")
+    if not _patterns:
+        for group in names.table("credentials"):
+            for pattern in group["paths"].split():
+                _patterns.setdefault(pattern[-1], []).append((pattern.split("/"), group))
+    endings = _patterns if _is_glob(parts[-1]) else (parts[-1][-1:], "*")
+    for wanted, group in (entry for ending in endings for entry in _patterns.get(ending, ())):
+        if not _ends_like(parts, wanted) or (delimiter and group.get("delimiter") == delimiter):
+            continue
+        spared = (pattern.split("/") for pattern in group.get("unless", "").split())
+        if not any(_ends_like(parts, pattern, as_written=True) for pattern in spared):
+            shown = path.replace(HOLE, "*")[:200]
+            return Objection(SECRET, f"`{shown}` {group['what']}", group["hint"].replace("FILE", shown))
+    return None
+
+
+def watch_file(path: Argument, context: Context, delimiter: str = "") -> None:
+    directory = context.shell.directory
+
+    def check() -> None:
+        for candidate in path.candidates():
+            objection = credential_objection(candidate, directory, delimiter)
+            if objection:
+                raise objection
+
+    context.inquiry.postpone(check)
+
+
+def watch_for_secret_variable(argument: Argument, context: Context) -> None:
+    def check() -> None:
+        if argument.flow.secret_name:
+            raise secret_variable(argument.flow.secret_name)
+
+    if HOLE in argument.text:
+        context.inquiry.postpone(check)
+
+
+def secret_variable(name: str) -> Objection:
+    return Objection(SECRET, f"the variable `{name}` is named like a secret, and this would show it", NAMES_HINT)
+
+
+def watch_for_contents(argument: Argument, receiver: str, context: Context) -> None:
+    def check() -> None:
+        if argument.flow.has_contents:
+            reason = f"{argument.shown} may hold a file's content, which {receiver} could send off the server"
+            raise Objection(UNKNOWN, reason, "Look the value up first, then write it out.")
+
+    if HOLE in argument.text:
+        context.inquiry.postpone(check)
+
+
+def watch_network_call(call: Call) -> None:
+    for argument in call.arguments[1:]:
+        watch_for_contents(argument, f"`{call.name}`", call.context)
+    call.context.inquiry.destinations += [operand.text for operand in call.operands]
+
+    def check() -> None:
+        for url in (text for operand in call.operands for text in operand.candidates() if "/" in text):
+            if _is_metadata_credential(url):
+                reason = f"`{url[:200].replace(HOLE, '*')}` is where a cloud's metadata service hands out credentials"
+                raise Objection(SECRET, reason, "Other paths of the service, such as the instance's id, can be read.")
+
+    call.context.inquiry.postpone(check)
+
+
+def _is_metadata_credential(url: str) -> bool:
+    if "%" in url:
+        from urllib.parse import unquote
+
+        url = unquote(url)
+    url = posixpath.normpath(url.lower()) + "/"
+    metadata = names.table("metadata")
+    return any(host in url for host in metadata["hosts"].split()) and (
+        "recursive=true" in url or any(path in url for path in metadata["credential_paths"].split())
+    )
+
+
+def _is_glob(part: str) -> bool:
+    return "*" in part or "?" in part or "[" in part
+
+
+def _ends_like(parts: list[str], wanted: list[str], as_written: bool = False) -> bool:
+    if len(parts) < len(wanted):
+        return False
+    tail = parts[-len(wanted) :]
+    if all(map(wildcard.matches, wanted, tail)):
+        return True
+    if as_written or not any(map(_is_glob, tail)):
+        return False
+    # `/var/log/*` could match a key as well, so a glob counts only where the command names part of the path.
+    named = [part for part, pattern in zip(tail, wanted, strict=True) if pattern != "*"]
+    if not any(len(part) > 1 and not _is_glob(part[:2]) for part in named):
+        return False
+    from fnmatch import fnmatchcase
+
+    return all(
+        wildcard.matches(pattern, part)
+        or (fnmatchcase(pattern.replace("*", ""), part) and pattern.startswith(".") <= part.startswith("."))
+        for pattern, part in zip(wanted, tail, strict=True)
+    )

@@ -1,0 +1,37 @@
+"""grep and cut, whose options decide which operands are files and how much of them is shown."""
+
+from __future__ import annotations
+
+from ssh_guard.readonly.credentials import credential_objection
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ssh_guard.readonly.call import Call
+
+
+def grep(call: Call) -> None:
+    """grep and its kin. The rule says whether any option can write."""
+    shows_lines = not call.has("-l", "--files-with-matches", "--files-without-match", "-c", "--count", "-q", "--quiet")
+    files = call.operands[not call.has("-e", "--regexp", "-f", "--file") :]
+    is_recursive = call.has("-r", "-R", "--recursive", "--dereference-recursive", "-d", "--directories")
+    call.context.output.learn(has_contents=shows_lines and is_recursive)
+    for path in (*files, *call.values("--include", "--glob", "-g")):
+        if shows_lines and not path.text.startswith("!"):
+            call.shows_file(path)
+        elif not shows_lines:
+            call.context.output.learn([path.text])
+
+
+def cut(call: Call) -> None:
+    """The first field of a credential file is the names without the values."""
+    delimiters = [value.value for value in call.values("-d", "--delimiter")]
+    fields = [value.value for value in call.values("-f", "--fields")]
+    known = ("-d", "--delimiter", "-f", "--fields", "-s", "--only-delimited", "-z", "--zero-terminated")
+    is_plain = all(option.name in known for option in call.options) and not any(
+        w.may_hide_option for w in call.operands
+    )
+    delimiter = (delimiters[0] or "") if is_plain and fields == ["1"] and len(delimiters) == 1 else ""
+    for path in call.operands:
+        call.shows_file(path, delimiter)
+    if delimiter and any(credential_objection(path.text, call.context.shell.directory) for path in call.operands):
+        call.insert("-s")  # A line with no delimiter is the rest of a value.

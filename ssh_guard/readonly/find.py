@@ -1,0 +1,97 @@
+"""find: its starting points, then an expression whose tests and actions are the rule's options."""
+
+from __future__ import annotations
+
+from ssh_guard.readonly.argument import HOLE, Argument
+from ssh_guard.readonly.flow import Flow
+from ssh_guard.readonly.programs import require_operand
+from ssh_guard.readonly.verdict import READ, UNKNOWN, WRITE, Objection
+from ssh_guard.readonly.wrappers import judge_with_placeholder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ssh_guard.readonly.call import Call
+
+_OPERATORS = ("(", ")", "!", ",")
+_NAME_TESTS = ("-name", "-iname", "-path", "-ipath", "-wholename")
+
+
+def judge(call: Call) -> None:
+    pending = call.arguments[:0:-1]
+    sent = call.arguments[:1]
+    found = Flow()
+    found.feed(call.context.output)
+    starts: list[str] = []
+    previous = ""
+    while pending:
+        word = pending.pop()
+        sent.append(word)
+        if word.value in _OPERATORS:
+            pass
+        elif not word.text.startswith("-"):
+            # After the expression has begun, find takes a word that is no option for an error.
+            if word.may_hide_option:
+                require_operand(word, call)
+            starts.append(word.text)
+            word.flow.feed(found)
+            found.learn([word.text])
+        elif word.value in ("-exec", "-execdir"):
+            sent += _judge_action(call, _take_action(pending), found)
+        else:
+            values = _take_values(call, word, pending)
+            sent += values
+            if word.value in _NAME_TESTS and previous not in ("!", "-not") and not _prunes(pending):
+                found.learn([f"{start}/{values[0].text}" for start in starts or ["."]])
+        previous = word.text
+    call.arguments = sent
+
+
+def _prunes(pending: list[Argument]) -> bool:
+    return bool(pending) and pending[-1].value == "-prune"
+
+
+def _take_values(call: Call, word: Argument, pending: list[Argument]) -> list[Argument]:
+    name = word.value or ""
+    is_newer = len(name) == len("-newerXY") and name.startswith("-newer")
+    arity, _, verdict = call.rule.options.get("-newer" if is_newer else name, (0, "", UNKNOWN))
+    if verdict != READ:
+        effect = "changes the server" if verdict == WRITE else "is not known to only read"
+        raise Objection(verdict, f"{word.shown} in `find` {effect}", call.rule.hint)
+    if len(pending) < arity:
+        raise Objection(UNKNOWN, f"`find {name}` lacks its value")
+    values = [pending.pop() for _ in range(arity)]
+    for value in values:
+        value.quote_glob()
+        value.must_be_single |= not value.is_single
+    return values
+
+
+def _take_action(pending: list[Argument]) -> list[Argument]:
+    """The words of an `-exec`, with the `;` or `+` that ends it."""
+    words: list[Argument] = []
+    while pending:
+        word = pending.pop()
+        if word.value == "+" and words and words[-1].value != "{}" and ("{}" in words[-1].text or not words[-1].value):
+            raise Objection(UNKNOWN, "not every `find` ends an `-exec` at this `+`", "End it with `{} +` or `\\;`.")
+        words.append(word)
+        if len(words) > 1 and (word.value == ";" or (word.value == "+" and words[-2].value == "{}")):
+            return words
+        if word.value == ";":
+            break
+    raise Objection(UNKNOWN, "`find -exec` lacks its command or its end", "End it with `{} +` or `\\;`.")
+
+
+def _judge_action(call: Call, words: list[Argument], found: Flow) -> list[Argument]:
+    *inner, end = words
+    from_shell = [word for word in inner if word.value is None]
+    last = inner[-1]
+    last.splits |= end.value == "+"
+    context = call.context.having(stdin=call.context.stdin.shared(), deeper=True)
+    judged = judge_with_placeholder(inner, "{}", found, context)
+    if (end.value == "+" and judged[-1] is not last) or any(word.value == ";" for word in judged):
+        raise Objection(UNKNOWN, "the names that `find` adds cannot be placed safely here", "End `-exec` with `\\;`.")
+    for word in from_shell:
+        # A `;` from the shell would end the action early, and what follows would be find's own.
+        if word.splits or word.globs or set(word.text) <= {HOLE, ";", "+"}:
+            require_operand(word, call)
+    return [*judged, end]

@@ -1,0 +1,115 @@
+"""Matches a call to its rule: follows subcommands, picks a form, and checks each value against its pattern."""
+
+from __future__ import annotations
+
+from ssh_guard.readonly.argument import HOLE, Argument
+from ssh_guard.readonly.options import EFFECTS, Parsed
+from ssh_guard.readonly.rule import Rule
+from ssh_guard.readonly.verdict import READ, SECRET, UNKNOWN, Objection
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+# Only `.*` can match this, so a pattern that takes it in a hole's place takes any text there.
+_ANY_TEXT = "".join(map(chr, range(128))) * 2
+
+
+def match(name: str, rule: Rule, words: list[Argument]) -> list[Parsed]:
+    """One entry for the program and one for each subcommand, or none for a call such as `node -v`."""
+    if len(words) == 1 and words[0].value in rule.alone:
+        return []
+    objections = []
+    for form in (rule, *map(Rule, rule.forms)):
+        try:
+            return _match_form(name, form, words)
+        except Objection as objection:
+            objections.append(objection)
+    meant = [objection for objection in objections if not isinstance(objection, _OtherForm)] or objections
+    raise max(meant, key=lambda objection: objection.strictness)
+
+
+def typed_values(parsed: Parsed) -> Iterator[tuple[str, str, Argument]]:
+    """The option (or "" for an operand), the kind and the word of each value."""
+    for option in parsed.options:
+        for value in option.values:
+            yield option.name, option.kind or "text", value
+    for position, operand in enumerate(parsed.operands):
+        yield "", parsed.rule.kind_of_operand(position) or "", operand
+
+
+def fits(pattern: str, text: str) -> bool:
+    """Whether the text matches, whatever its holes turn out to be."""
+    import re
+
+    if HOLE not in text:
+        return re.fullmatch(pattern, text, re.DOTALL) is not None
+    if any(look in pattern for look in ("(?!", "(?=", "(?<")) or text.count(HOLE) > 16:
+        return False
+    return all(fits(pattern, text.replace(HOLE, filling)) for filling in ("", _ANY_TEXT.replace(HOLE, "\uffff")))
+
+
+class _OtherForm(Objection):
+    """The call lacks the option that selects this form."""
+
+
+def _match_form(name: str, rule: Rule, words: list[Argument]) -> list[Parsed]:
+    refusal = None
+    if rule.verdict != READ:
+        refusal = Objection(rule.verdict, f"`{name}` {rule.reason or EFFECTS[rule.verdict]}", rule.hint)
+        if rule.verdict != SECRET:
+            raise refusal
+    parsed = Parsed(name, rule, [] if rule.raw else words)
+    parsed.secrets += [refusal] if refusal else []
+    _check_required_options(parsed)
+    _check_values(parsed)
+    if not rule.commands:
+        return [parsed]
+    if not parsed.rest:
+        if not rule.bare:
+            raise Objection(UNKNOWN, f"`{name}` without a subcommand is not known to only read", _hint(parsed))
+        return [parsed]
+    word, *rest = parsed.rest
+    value = word.value
+    if value is None and list(rule.commands) == ["*"]:
+        value = "NAME"
+        parsed.single.append(word)
+        parsed.no_options.append(word)
+    inner = None if value is None else rule.subcommand(value)
+    if inner is None:
+        raise Objection(UNKNOWN, f"the subcommand {word.shown} of `{name}` is not known to only read", _hint(parsed))
+    return [parsed, *match(f"{name} {value}", inner, rest)]
+
+
+def _check_required_options(parsed: Parsed) -> None:
+    for names in parsed.rule.requires:
+        given = [option for option in parsed.options if option.name in names]
+        if not given or any(value.text == "false" for option in given for value in option.values):
+            choices = " or ".join(f"`{name}`" for name in names)
+            raise _OtherForm(parsed.rule.mismatch, f"`{parsed.name}` only reads with {choices}", parsed.rule.hint)
+
+
+def _check_values(parsed: Parsed) -> None:
+    rule = parsed.rule
+    for option, kind, value in typed_values(parsed):
+        if kind in rule.patterns:
+            if not option and not value.is_single:
+                parsed.single.append(value)  # Only the first word of several would be known to match.
+            if fits(rule.patterns[kind], value.text):
+                continue
+        elif kind:
+            continue
+        call = f"{parsed.name} {option}".rstrip()
+        if HOLE in value.text and kind:
+            reason = f"{value.shown} is known only at run time, and not every value leaves `{call}` a read"
+            raise Objection(UNKNOWN, reason, rule.hint or "Look the value up first, then write it out.")
+        raise Objection(rule.mismatch, f"`{call}` with {value.shown} {EFFECTS[rule.mismatch]}", _hint(parsed))
+    if not rule.commands and len(parsed.operands) + len(parsed.rest) < rule.min_operands:
+        raise Objection(UNKNOWN, f"`{parsed.name}` with so few operands is not known to only read", _hint(parsed))
+    # A word that expands to nothing must not bring the count below the least.
+    if sum(operand.is_single for operand in parsed.operands) + len(parsed.rest) < rule.min_operands:
+        parsed.single += [operand for operand in parsed.operands if operand.splits]
+
+
+def _hint(parsed: Parsed) -> str:
+    return parsed.rule.hint or f"`ssh-guard rules {parsed.name.split()[0]}` lists the forms that only read."

@@ -1,0 +1,163 @@
+"""Judges one call of a program by its rule. A wrapper's inner command comes back here."""
+
+from __future__ import annotations
+
+from ssh_guard.readonly import credentials, forms, variables
+from ssh_guard.readonly.argument import HOLE, Argument
+from ssh_guard.readonly.call import Call
+from ssh_guard.readonly.verdict import SECRET, UNKNOWN, Objection
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ssh_guard.readonly.context import Context
+    from ssh_guard.readonly.options import Parsed
+    from ssh_guard.readonly.rule import Rule, Table
+
+
+def judge_call(arguments: list[Argument], context: Context) -> list[Argument]:
+    """The words to send in the call's place. What speaks against it is recorded with the inquiry."""
+    inquiry = context.inquiry
+    inquiry.calls.append([argument.text for argument in arguments])
+    if inquiry.rules.denied:
+        from ssh_guard.readonly.denials import find_denial
+
+        inquiry.denial = inquiry.denial or find_denial(inquiry.calls[-1], inquiry.rules.denied)
+    try:
+        rule = _find_rule(arguments[0], context)
+        inquiry.elevates |= rule.elevates
+        if rule.handler == "wrappers:sudo":
+            inquiry.sudo_words.append(arguments[0].word)
+        levels = forms.match(arguments[0].text, rule, arguments[1:])
+        return _judge_match(Call(arguments, levels, context), levels, arguments[0]) if levels else arguments
+    except Objection as objection:
+        inquiry.record(objection)
+        return arguments
+
+
+def _find_rule(program: Argument, context: Context) -> Rule:
+    name = program.value
+    if name is None:
+        reason = f"the program {program.shown} is known only at run time"
+        raise Objection(UNKNOWN, reason, "Write the program's name out.")
+    rule = context.inquiry.rules.find(name)
+    if rule:
+        return rule
+    base_name = name.rpartition("/")[2]
+    if context.inquiry.rules.find(base_name):
+        reason = f"{program.shown} is outside the system's directories, so it could be any program"
+        raise Objection(UNKNOWN, reason, f"Call `{base_name}` by its name.")
+    hint = "`ssh-guard rules` lists the programs that are. The user can add a rule for a tool of their own."
+    raise Objection(UNKNOWN, f"{program.shown} is not a program that is known to only read", hint)
+
+
+def _judge_match(call: Call, levels: list[Parsed], program: Argument) -> list[Argument]:
+    context, rule = call.context, call.rule
+    for level in levels:
+        _ask_server_to_check(level, call)
+        _judge_values(level, call)
+        for objection in level.secrets:
+            call.record(objection)
+        for exception in level.rule.exceptions:
+            _judge_exception(exception, call)
+    if rule.input is not None and (call.stdin is None or not forms.fits(rule.input, call.stdin)):
+        reason = f"`{call.name}` acts on its input, which is not known to be harmless"
+        raise Objection(UNKNOWN, reason, rule.hint or "Give it no input: add `</dev/null`.")
+    if rule.network:
+        credentials.watch_network_call(call)
+    context.stdin.flow.feed(context.output)
+    context.output.learn(has_contents=rule.contents)
+    for argument in call.arguments[1:]:
+        argument.flow.feed(context.output)
+
+    if rule.handler:
+        module, _, function = rule.handler.partition(":")
+        getattr(__import__(f"ssh_guard.readonly.{module}", fromlist=["*"]), function or "judge")(call)
+    elif call.inner:
+        run_inner_command(call)
+
+    for level, head in zip(levels, (program, *(level.rest[0] for level in levels[:-1])), strict=True):
+        call.drop(*level.rule.drop)
+        call.insert(*level.rule.add, after=head)
+        for name, value in level.rule.environment.items():
+            call.set_environment(name, value)
+    return call.arguments + call.inner
+
+
+def run_inner_command(call: Call) -> None:
+    if call.rule.kind_of_operand(len(call.operands)) == "script":
+        from ssh_guard.readonly.shells import judge_joined_words
+
+        call.inner = [judge_joined_words(call, call.inner)]
+    else:
+        call.inner = judge_call(call.inner, call.context.having(deeper=True))
+
+
+def _ask_server_to_check(level: Parsed, call: Call) -> None:
+    if level.rule.is_unrestricted:
+        return
+    for word, spelling in level.spelled_out:
+        # The program may have an option of just the short spelling that the rule does not list.
+        call.literal(word, "shortened option")
+        word.rewrite(spelling)
+    for option in level.options:
+        option.argument.quote_glob()
+    for _, kind, value in forms.typed_values(level):
+        if kind in level.rule.patterns:
+            value.quote_glob()
+    for word in level.single:
+        word.must_be_single |= not word.is_single
+    for word in level.no_options:
+        if word.may_hide_option:
+            require_operand(word, call)
+
+
+def require_operand(word: Argument, call: Call) -> None:
+    """Have the server check that a word is no option, and refuse now if the command itself shows that it is one."""
+
+    def check() -> None:
+        for text in word.candidates()[1:]:
+            for piece in text.split()[: None if word.splits else 1]:
+                if piece.startswith("-") and piece != "-":
+                    reason = f"{word.shown} may give `{call.name}` the option `{piece[:80]}`"
+                    raise Objection(UNKNOWN, reason, "Write options out in the call itself.")
+
+    word.must_be_operand = True
+    call.context.inquiry.postpone(check)
+
+
+def _judge_values(level: Parsed, call: Call) -> None:
+    context = call.context
+    for option, kind, value in forms.typed_values(level):
+        if kind == "file":
+            call.shows_file(value)
+        elif kind == "config":
+            variables.check_configuration_path(value, context)
+            value.quote_glob()
+        elif kind == "assignment":
+            variables.export_word(value, context)
+        # An option's value is how a client is given its password; an operand is printed, if only in an error.
+        if not option and kind != "assignment":
+            credentials.watch_for_secret_variable(value, context)
+            if level.rule.echoes:
+                context.output.learn([value.text])
+
+
+def _judge_exception(exception: Table, call: Call) -> None:
+    if call.has(*exception.get("unless_option", "").split()):
+        return
+    if "option" in exception:
+        given = [option for option in call.options if option.name in exception["option"].split()]
+        harmless = exception.get("unless_value")
+        if all(harmless and option.values and forms.fits(harmless, option.values[0].text) for option in given):
+            return
+    verdict, pattern = exception["verdict"], exception.get("operand")
+
+    def check() -> None:
+        texts = [text for operand in call.operands for text in operand.candidates()]
+        if pattern is None or any(forms.fits(pattern, text.replace(HOLE, "x")) for text in texts):
+            raise Objection(verdict, f"`{call.name}` {exception['reason']}", exception.get("hint", call.rule.hint))
+
+    call.context.inquiry.postpone(check)
+    if pattern and verdict != SECRET:
+        for operand in call.operands:
+            call.literal(operand, "operand")

@@ -1,0 +1,75 @@
+"""Finds the rule for a program. The built-in rules stay compiled, and only those that a call needs are unpacked."""
+
+from __future__ import annotations
+
+import marshal
+import os
+
+from ssh_guard import compiled
+from ssh_guard.readonly import wildcard
+from ssh_guard.readonly.rule import Rule
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping, Sequence
+
+    from ssh_guard.readonly.rule import Table
+
+HERE = os.path.dirname(__file__)
+RULE_DIRECTORY = os.path.join(HERE, "rules")
+SYSTEM_DIRECTORIES = (
+    *("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin", "/snap/bin"),
+    *("/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin", "/run/current-system/sw/bin"),
+)
+
+
+class RuleBook:
+    """The built-in rules, with a user's own laid over them."""
+
+    def __init__(self, allowed: Mapping[str, Table] | None = None, denied: Sequence[Table] = ()) -> None:
+        self.denied = denied
+        self._tables = dict(allowed or {})
+        self._packed: dict[str, bytes] = compiled.load(
+            "rules", [*rule_files(), os.path.join(HERE, "rulefile.py")], _pack_built_in_rules
+        )
+
+    def names(self) -> Iterable[str]:
+        return {*self._packed, *self._tables}
+
+    def table(self, name: str) -> Table | None:
+        if name not in self._tables and name in self._packed:
+            self._tables[name] = marshal.loads(self._packed[name])
+        return self._tables.get(name)
+
+    def find(self, program: str) -> Rule | None:
+        """The rule for a command's first word. A path counts in the system's directories, or if a rule names it."""
+        table = self.table(program)
+        directory, _, name = program.rpartition("/")
+        if table is None and any(_is_directory(known, directory) for known in SYSTEM_DIRECTORIES):
+            table = self.table(name)
+        return None if table is None else Rule(table)
+
+
+def rule_files() -> list[str]:
+    return [os.path.join(RULE_DIRECTORY, name) for name in sorted(os.listdir(RULE_DIRECTORY)) if name.endswith(".toml")]
+
+
+def _is_directory(pattern: str, directory: str) -> bool:
+    return wildcard.matches(pattern, directory) and pattern.count("/") == directory.count("/") and ".." not in directory
+
+
+def _pack_built_in_rules() -> dict[str, bytes]:
+    import tomllib
+
+    from ssh_guard.readonly.rulefile import RuleError, compile_programs
+
+    sources: Table = {}
+    for path in rule_files():
+        with open(path, "rb") as file:
+            programs = tomllib.load(file)
+        for name in programs.keys() & sources.keys():
+            raise RuleError(f"{name}: there are two rules for this program")
+        sources |= programs
+    tables = compile_programs(sources, lambda _: None)
+    packed = {id(table): marshal.dumps(table) for table in tables.values()}
+    return {name: packed[id(table)] for name, table in tables.items()}

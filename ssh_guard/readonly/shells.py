@@ -1,0 +1,105 @@
+"""Scripts inside a command: `sh -c`, a here-document fed to a shell, `su -c`, and the words that `watch` joins."""
+
+from __future__ import annotations
+
+from ssh_guard.readonly.argument import Argument
+from ssh_guard.readonly.commands import pass_parameters
+from ssh_guard.readonly.context import Shell
+from ssh_guard.readonly.flow import Input
+from ssh_guard.readonly.statements import judge_shell
+from ssh_guard.readonly.verdict import UNKNOWN, Objection
+from ssh_guard.shell.errors import LimitError, NotPortable, ParseError
+from ssh_guard.shell.parse import parse
+from ssh_guard.shell.render import render
+from ssh_guard.shell.tree import Node, Parameter, Part, Script, Text, Word
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ssh_guard.readonly.call import Call
+
+# Takes the place of `{}` while a script is parsed. It cannot be part of a variable's name.
+_STAND_IN = "%ssh-guard-item%"
+
+
+def shell(call: Call) -> None:
+    posix = call.name.rpartition("/")[2] != "bash"
+    if not call.has("-c"):
+        if call.operands or not call.stdin:
+            reason = f"`{call.name}` would run a script that cannot be seen from here"
+            raise Objection(UNKNOWN, reason, "Send the script's commands themselves.")
+        # As an argument, no command in the script can read the rest of it.
+        script = _judge_text(call, call.stdin, posix, Input(None))
+        call.arguments += map(Argument.of, ("-c", script))
+        return
+    if not call.operands:
+        raise Objection(UNKNOWN, f"`{call.name} -c` lacks its script")
+    script_word, *parameters = call.operands
+    for parameter in parameters:
+        parameter.must_be_operand = parameter.must_be_single = False  # The shell reads no options after its script.
+    pass_parameters(parameters, call.context)
+    template = script_word.word.text
+    if script_word.placeholder and template is not None and not parameters:
+        # xargs and find would paste a name into the code. As `$0` it stays text.
+        item = Argument.of(script_word.placeholder)
+        item.placeholder = script_word.placeholder
+        script_word.flow.feed(call.context.inquiry.variable("0"))
+        script_word.rewrite(_judge_text(call, template.replace(item.placeholder, _STAND_IN), posix))
+        script_word.placeholder = ""
+        call.arguments.append(item)
+    else:
+        script_word.rewrite(_judge_text(call, call.literal(script_word, "script"), posix))
+
+
+def switch_user(call: Call) -> None:
+    """su and runuser. The account's own shell may be any, so the script is given to sh."""
+    scripts = call.values("-c", "--command")
+    users = [operand for operand in call.operands if operand.value != "-"]
+    if len(scripts) != 1 or len(users) > 1 or not all(user.is_single for user in users):
+        raise Objection(UNKNOWN, f"`{call.name}` without one `-c` opens a shell", "Use `sudo -u USER COMMAND`.")
+    scripts[0].rewrite(_judge_text(call, call.literal(scripts[0], "script"), posix=True))
+    call.drop("-s", "--shell")
+    call.insert("-s", "/bin/sh")
+
+
+def judge_joined_words(call: Call, words: list[Argument]) -> Argument:
+    return Argument.of(_judge_text(call, " ".join(call.literal(word, "script") for word in words), posix=True))
+
+
+def _judge_text(call: Call, text: str, posix: bool, stdin: Input | None = None) -> str:
+    context = call.context.having(stdin=stdin, deeper=True)
+    context.inquiry.spend(len(text))
+    try:
+        script: Script = parse(text)
+        if _STAND_IN in text:
+            script = _with_item_as_parameter(script)
+        judged = render(judge_shell(Shell(script, posix, context.shell.directory), context), posix)
+    except LimitError:
+        raise
+    except ParseError as error:
+        raise Objection(UNKNOWN, f"could not parse the script of `{call.name}`: {error}") from None
+    except NotPortable as error:
+        raise Objection(UNKNOWN, f"`{call.name}` may not be bash, and {error}", "Use `bash -c`, or POSIX sh.") from None
+    context.inquiry.spend(len(judged))
+    # A script that starts with a dash or a plus would be taken for an option.
+    return f" {judged}" if judged.startswith(("-", "+")) else judged
+
+
+def _with_item_as_parameter(value: Any) -> Any:
+    if isinstance(value, list):
+        return [*map(_with_item_as_parameter, value)]
+    if not isinstance(value, Node):
+        return value
+    node = type(value)(*map(_with_item_as_parameter, value.fields()))
+    return Word([new for part in node.parts for new in _split_at_item(part)]) if isinstance(node, Word) else node
+
+
+def _split_at_item(part: Part) -> list[Part]:
+    if not isinstance(part, Text) or _STAND_IN not in part.value:
+        return [part]
+    parts: list[Part] = []
+    for index, piece in enumerate(part.value.split(_STAND_IN)):
+        parts += [Parameter("0", part.quoted)] if index else []
+        parts += [Text(piece, part.quoted)] if piece else []
+    return parts

@@ -1,0 +1,110 @@
+"""Which variables a command may set, and what is then known of them."""
+
+from __future__ import annotations
+
+from ssh_guard.readonly import credentials, names
+from ssh_guard.readonly.argument import HOLE, Argument, is_numeric
+from ssh_guard.readonly.verdict import UNKNOWN, Objection
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ssh_guard.readonly.context import Context
+    from ssh_guard.readonly.flow import Flow
+
+# Through these the command itself, or any user of the server, could supply a program's configuration.
+_UNTRUSTED_PARTS = frozenset(("dev", "proc", "fd", "stdin", "environ", "cmdline", "tmp", "shm", "log", "..", "-"))
+
+
+def is_name(text: str) -> bool:
+    return text.isascii() and text.isidentifier()
+
+
+def assign(name: str, value: Argument | Flow | None, context: Context) -> None:
+    """A shell variable is set: to a word, to text from a flow, or (None) to a number."""
+    inquiry, shell = context.inquiry, context.shell
+    if not is_name(name):
+        raise Objection(UNKNOWN, f"`{name[:80].replace(HOLE, '…')}` is not a plain variable name")
+    word = value if isinstance(value, Argument) else None
+    if name == "IFS":
+        if word is None or word.value is None or any(char.isalnum() or char == "-" for char in word.value):
+            raise Objection(UNKNOWN, "`IFS` may only be set to written-out white space or punctuation")
+    elif _is_listed_for_export(name, word, context):
+        pass
+    elif names.is_listed(name, "reserved") or (names.is_listed(name, "read_by_programs") and name != "_"):
+        raise _dangerous(name)
+    elif not _is_own(name) and name not in shell.unexported and name not in ("_", "REPLY"):
+        # The server may export this name, and a new value would then reach every program.
+        if name not in shell.used:
+            shell.unexported.append(name)
+        elif value is not None and not (word and _is_number(word)):
+            reason = f"`{name}` is read and then changed, and programs may act on it"
+            raise Objection(UNKNOWN, reason, "Give your own variables lower-case names.")
+    _note_value(name, value, context)
+    if name == "_":
+        inquiry.textual.add(name)
+
+
+def export(name: str, value: Argument | None, context: Context) -> None:
+    """A variable is put in a program's environment; with None, it keeps the value that it has."""
+    if not (_is_listed_for_export(name, value, context) or _is_own(name)):
+        raise _dangerous(name)
+    if value:
+        _note_value(name, value, context)
+
+
+def export_word(word: Argument, context: Context) -> None:
+    """As `export`, for the `NAME=value` that env, sudo and `docker exec -e` take."""
+    name, equals, _ = word.text.partition("=")
+    export(name, word.after(len(name) + 1) if equals else None, context)
+    word.must_be_single |= not word.is_single
+
+
+def check_configuration_path(path: Argument, context: Context) -> None:
+    """A program obeys its configuration, so the file must be one that was on the server before this call."""
+    written = path.word.text is not None and not path.placeholder
+    text = path.text.replace(HOLE, "~") if written else path.text
+    parts = (text if text.startswith("/") else f"{context.shell.directory}/{text}").split("/")
+    if HOLE in text or parts[-1].isdigit() or any(_UNTRUSTED_PARTS.intersection(part.split(":")) for part in parts):
+        reason = f"{path.shown} is not known to be a configuration file of the server's own, and those can run programs"
+        raise Objection(UNKNOWN, reason, "Write out a path that is outside /dev, /proc, /tmp and the logs.")
+
+
+def _is_own(name: str) -> bool:
+    return is_name(name) and name == name.lower() and not names.is_listed(name, "read_by_programs")
+
+
+def _is_listed_for_export(name: str, value: Argument | None, context: Context) -> bool:
+    if not is_name(name):
+        return False
+    if names.is_listed(name, "exportable"):
+        if not names.is_secret_name(name):
+            holder = Argument.of(f"${name}")
+            holder.text, holder.flow = HOLE, context.inquiry.variable(name)
+            credentials.watch_for_contents(holder, "a program that reads it", context)
+        return True
+    if value and names.is_listed(name, "configuration"):
+        check_configuration_path(value, context)
+        return True
+    return value is not None and value.value in ("", "cat") and names.is_listed(name, "pagers")
+
+
+def _note_value(name: str, value: Argument | Flow | None, context: Context) -> None:
+    inquiry = context.inquiry
+    inquiry.assigned.add(name)
+    if isinstance(value, Argument):
+        value.flow.feed(inquiry.variable(name))
+        inquiry.variable(name).learn([value.text])
+    elif value:
+        value.feed(inquiry.variable(name))
+    if value is not None and not (isinstance(value, Argument) and _is_number(value)):
+        inquiry.textual.add(name)
+
+
+def _is_number(value: Argument) -> bool:
+    parts = value.word.parts
+    return (value.value or "").removeprefix("-").isdecimal() or (len(parts) == 1 and is_numeric(parts[0]))
+
+
+def _dangerous(name: str) -> Objection:
+    reason = f"setting `{name[:80].replace(HOLE, '…')}` may change which code runs, or what a program does"
+    return Objection(UNKNOWN, reason, "Leave it out, and give your own variables lower-case names.")
