@@ -5,10 +5,13 @@ from __future__ import annotations
 import difflib
 import re
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ssh_guard.readonly.rule import ANY_OPTION, ATTACHED_ONLY, NUMBER_OPTION, REPEATED
-from ssh_guard.readonly.verdict import MILD_TO_STRICT, READ, SECRET, UNKNOWN, WRITE, Verdict
+from ssh_guard.readonly.verdict import MILD_TO_STRICT, READ, SECRET, UNKNOWN, WRITE
+
+if TYPE_CHECKING:
+    from ssh_guard.readonly.verdict import Verdict
 
 Table = dict[str, Any]
 
