@@ -1,0 +1,106 @@
+"""The lines of a `.env` file, as python-dotenv's parser reads them. Nothing is sourced or interpolated.
+
+Importing that parser costs more than all the rest of a call, so what it found in a file is remembered, under the
+digest of the file's content. Only positions are kept: no value, and so no password, is copied anywhere.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+
+from ssh_guard.config import paths
+from ssh_guard.config.digest import digest
+from ssh_guard.config.errors import ConfigError, line_error
+
+SIZE_LIMIT = 1 << 20
+# Raise it whenever `_parse` would answer differently for the same text.
+_LAYOUT_VERSION = 1
+
+
+class Entry:
+    """One `KEY=value`. `source` is the whole line as it was typed."""
+
+    __slots__ = ("key", "line", "source", "value")
+
+    def __init__(self, line: int, key: str, value: str, source: str) -> None:
+        self.line = line
+        self.key = key
+        self.value = value
+        self.source = source
+
+
+def read(path: str) -> list[Entry]:
+    text = _read_text(path)
+    layout_path = os.path.join(paths.state_directory(), "layouts", digest(path))
+    stamp = digest(str(_LAYOUT_VERSION), text)
+    entries = _recall(layout_path, stamp, text)
+    if entries is None:
+        entries = _parse(path, text)
+        _remember(layout_path, stamp, text, entries)
+    return entries
+
+
+def _read_text(path: str) -> str:
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            too_large = os.fstat(file.fileno()).st_size > SIZE_LIMIT
+            text = "" if too_large else file.read(SIZE_LIMIT)
+    except UnicodeDecodeError:
+        raise ConfigError(f"{path} is not UTF-8 text", "Save it as UTF-8.") from None
+    except OSError as error:
+        raise ConfigError(f"cannot read {path}: {error.strerror}") from None
+    if too_large:
+        raise ConfigError(f"{path} is larger than 1 MiB, the limit for a host file")
+    return text
+
+
+def _parse(path: str, text: str) -> list[Entry]:
+    from io import StringIO
+
+    from dotenv.parser import parse_stream
+
+    entries = []
+    for key, value, (source, first_line), failed in parse_stream(StringIO(text)):
+        # The parser counts the blank lines before an entry as a part of it.
+        line = first_line + source.count("\n", 0, len(source) - len(source.lstrip()))
+        source = source.strip()
+        if failed or (key is not None and value is None):
+            hint = "Write KEY=value, and start a comment with #. Quotes go round the whole value, and must be closed."
+            raise line_error(path, line, "this is not a KEY=value line", hint)
+        if "\n" in source:
+            raise line_error(path, line, "a quote is not closed on this line", "A value takes one line.")
+        if key is not None and value is not None:
+            entries.append(Entry(line, key, value, source))
+    return entries
+
+
+def _recall(layout_path: str, stamp: str, text: str) -> list[Entry] | None:
+    try:
+        with open(layout_path, "rb") as file:
+            stored_stamp, layout = marshal.loads(file.read())
+        if stored_stamp == stamp:
+            lines = text.split("\n")
+            return [Entry(line, *(lines[line - 1][start:end] for start, end in spans)) for line, spans in layout]
+    except (OSError, EOFError, ValueError, TypeError, IndexError):
+        pass
+    return None
+
+
+def _remember(layout_path: str, stamp: str, text: str, entries: list[Entry]) -> None:
+    from ssh_guard.config.atomic import write_file
+
+    lines = text.split("\n")
+    layout = []
+    for entry in entries:
+        spans = []
+        for part in (entry.key, entry.value, entry.source):
+            start = lines[entry.line - 1].find(part)
+            if start < 0:
+                return  # A value with an escape in it is not in the text, so its file is parsed every time.
+            spans.append((start, start + len(part)))
+        layout.append((entry.line, spans))
+    try:
+        write_file(layout_path, marshal.dumps((stamp, layout)))
+    except OSError:
+        pass  # A read-only home is slower, but still right.

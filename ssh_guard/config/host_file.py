@@ -1,0 +1,105 @@
+"""The keys of a host file, and one file read into checked settings."""
+
+from __future__ import annotations
+
+from ssh_guard.config import env_file, ssh_options, values
+from ssh_guard.config.errors import ConfigError, line_error, nearest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+
+class Key:
+    """`grants` says what the key allows beyond reading. In a project's file such a key counts only once trusted."""
+
+    __slots__ = ("default", "grants", "read", "secret")
+
+    def __init__(self, read: Callable[[str], str], default: str = "", grants: str = "", secret: bool = False) -> None:
+        self.read = read
+        self.default = default
+        self.grants = grants
+        self.secret = secret
+
+
+KEYS = {
+    "SSH_HOST": Key(values.address),
+    "SSH_PORT": Key(values.port),
+    "SSH_USER": Key(values.user),
+    "SSH_KEY_PATH": Key(values.key_path),
+    "SSH_PASSWORD": Key(values.text, secret=True),
+    "SSH_PROXY_JUMP": Key(values.jumps, default="none"),
+    "SSH_BIND": Key(values.address),
+    "SSH_REMOTE_PATH": Key(values.path),
+    "SSH_LOCAL_FORWARD": Key(values.forwards, grants="opens ports on this machine during your shell"),
+    "SSH_REMOTE_FORWARD": Key(values.forwards, grants="lets the server reach this machine during your shell"),
+    "SSH_EXTRA_OPTS": Key(ssh_options.canonical, grants="passes options to ssh; some run programs on this machine"),
+    "SSH_ACCESS": Key(values.access, default=values.READ_ONLY, grants="lets an agent do more than read"),
+    "SSH_SUDO": Key(values.switch, default="no", grants="lets an agent use sudo"),
+    "SSH_SUDO_PASSWORD": Key(values.text, secret=True),
+    "SSH_ENVIRONMENT": Key(str.lower),
+    "SSH_GROUPS": Key(values.labels),
+    "SSH_TAGS": Key(values.labels),
+    "SSH_ALIASES": Key(values.aliases),
+    "SSH_DESCRIPTION": Key(values.text),
+}
+
+_TYPOGRAPHIC_QUOTES = "\u2018\u2019\u201c\u201d"
+
+
+def read_settings(path: str) -> dict[str, str]:
+    """Each key that is set to something other than its default, with its value in canonical form."""
+    settings: dict[str, str] = {}
+    lines: dict[str, int] = {}
+    for entry in env_file.read(path):
+        if entry.key not in KEYS:
+            raise _unknown_key(path, entry)
+        try:
+            value = _read_value(entry)
+        except ValueError as problem:
+            raise line_error(path, entry.line, f"{entry.key} {problem}") from None
+        if not value:
+            continue  # A template's empty line may stay beside the line that was added.
+        if settings.setdefault(entry.key, value) != value:
+            problem_text = f"{entry.key} has another value on line {lines[entry.key]}"
+            raise line_error(path, entry.line, problem_text, "Keep one of the two lines.")
+        lines[entry.key] = entry.line
+    if "SSH_HOST" not in settings:
+        raise ConfigError(f"{path} does not set SSH_HOST", "Add the server's name or address: SSH_HOST=…")
+    return {name: value for name, value in settings.items() if value != KEYS[name].default}
+
+
+def _read_value(entry: env_file.Entry) -> str:
+    key = KEYS[entry.key]
+    value = entry.value if key.secret else entry.value.strip()
+    if not value:
+        return ""
+    if any((letter < " " and letter != "\t") or letter == "\x7f" for letter in value):
+        raise ValueError("holds a control character; between double quotes, write a backslash as \\\\")
+    typed = entry.source.partition("=")[2].lstrip()
+    if typed[0] in _TYPOGRAPHIC_QUOTES and entry.key != "SSH_DESCRIPTION":
+        raise ValueError("starts with a typographic quote; use ' or \"")
+    if key.secret:
+        _check_secret(typed, value)
+    return key.read(value)
+
+
+def _check_secret(typed: str, value: str) -> None:
+    """A misread password shows only as a failed sign-in, which can lock the account."""
+    if typed[0] not in "'\"" and typed != value:
+        raise ValueError("has a # that may be a comment or a part of the password; put the password in quotes")
+    if typed[0] == "'" and "\\\\" in typed:
+        raise ValueError("has \\\\ between single quotes, which may mean one backslash or two; use double quotes")
+    if typed[0] == '"' and "\t" in value and "\t" not in typed:
+        raise ValueError("has \\t between double quotes, which may mean a tab; write a backslash as \\\\")
+
+
+def _unknown_key(path: str, entry: env_file.Entry) -> ConfigError:
+    bare_name = entry.key.upper().removeprefix("SSH").lstrip("_-")
+    bare_names = [name.removeprefix("SSH_") for name in KEYS]
+    match = nearest(bare_name, bare_names)
+    hint = f"Did you mean SSH_{match}?" if match else f"The keys are {', '.join(KEYS)}."
+    # What stands before = on a stray line may be a password, so only something like a key is repeated.
+    like_key = entry.key.upper().startswith("SSH_") or entry.key.upper() in bare_names
+    shown = f" {entry.key}" if like_key and entry.key.replace("_", "").isalpha() else ""
+    return line_error(path, entry.line, f"unknown key{shown}", hint)

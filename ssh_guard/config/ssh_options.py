@@ -1,0 +1,80 @@
+"""`SSH_EXTRA_OPTS`: ssh's command-line syntax, read into `Name=value` options.
+
+Nothing but such options ever reaches ssh, so a stray word cannot become the host or the command.
+"""
+
+from __future__ import annotations
+
+_SWITCHES = {
+    "-4": "AddressFamily=inet",
+    "-6": "AddressFamily=inet6",
+    "-A": "ForwardAgent=yes",
+    "-a": "ForwardAgent=no",
+    "-C": "Compression=yes",
+    "-K": "GSSAPIAuthentication=yes",
+    "-X": "ForwardX11=yes",
+    "-x": "ForwardX11=no",
+}
+_PREFIXES = {"-o": "", "-B": "BindInterface=", "-c": "Ciphers=", "-I": "PKCS11Provider=", "-m": "MACs="}
+_OWN_KEYS = {
+    "-b": "SSH_BIND",
+    "-i": "SSH_KEY_PATH",
+    "-J": "SSH_PROXY_JUMP",
+    "-L": "SSH_LOCAL_FORWARD",
+    "-l": "SSH_USER",
+    "-p": "SSH_PORT",
+    "-R": "SSH_REMOTE_FORWARD",
+    "HostName": "SSH_HOST",
+    "LocalForward": "SSH_LOCAL_FORWARD",
+    "Port": "SSH_PORT",
+    "ProxyJump": "SSH_PROXY_JUMP",
+    "RemoteForward": "SSH_REMOTE_FORWARD",
+    "User": "SSH_USER",
+}
+# ssh takes the guard's own values first, and would drop these without a word.
+_SET_BY_THE_GUARD = (
+    "ControlMaster",
+    "ControlPath",
+    "ControlPersist",
+    "RemoteCommand",
+    "RequestTTY",
+    "StrictHostKeyChecking",
+)
+_SEPARATOR = "\n"
+
+
+def canonical(value: str) -> str:
+    from getopt import GetoptError, getopt
+    from shlex import split
+
+    letters = "".join(flag[1] for flag in _SWITCHES)
+    letters += "".join(f"{flag[1]}:" for flag in (*_PREFIXES, *_OWN_KEYS) if flag[0] == "-")
+    form = f"takes ssh options written as -o Name=value, or one of {' '.join([*_SWITCHES, *_PREFIXES])}"
+    try:
+        flags, strays = getopt(split(value), letters)
+    except GetoptError:
+        raise ValueError(form) from None
+    except ValueError:
+        raise ValueError("has a quote that is not closed") from None
+    options = [_option(flag, argument) for flag, argument in flags]
+    if strays or not all(options):
+        raise ValueError(form)
+    return _SEPARATOR.join(options)
+
+
+def options_in(canonical_value: str) -> list[str]:
+    return canonical_value.split(_SEPARATOR) if canonical_value else []
+
+
+def _option(flag: str, argument: str) -> str:
+    """Empty if the option has no name or no value."""
+    if flag in _OWN_KEYS:
+        raise ValueError(f"holds {flag}; use {_OWN_KEYS[flag]} for that")
+    text = _SWITCHES.get(flag) or _PREFIXES[flag] + argument.strip()
+    name = next(iter(text.replace("=", " ").split()), "")
+    value = text.removeprefix(name).lstrip().removeprefix("=").lstrip()
+    for reserved in (*_OWN_KEYS, *_SET_BY_THE_GUARD):
+        if name.lower() == reserved.lower() and reserved[0] != "-":
+            advice = f"use {_OWN_KEYS[reserved]} for that" if reserved in _OWN_KEYS else "the guard sets that itself"
+            raise ValueError(f"holds {reserved}; {advice}")
+    return f"{name}={value}" if name.isalnum() and text.startswith(name) and value else ""
