@@ -29,9 +29,7 @@ class RuleBook:
     def __init__(self, allowed: Mapping[str, Table] | None = None, denied: Sequence[Table] = ()) -> None:
         self.denied = denied
         self._tables = dict(allowed or {})
-        self._packed: dict[str, bytes] = compiled.load(
-            "rules", [*rule_files(), os.path.join(HERE, "rulefile.py")], _pack_built_in_rules
-        )
+        self._packed: dict[str, bytes] = compiled.load("rules", _sources(), _pack_built_in_rules)
 
     def names(self) -> Iterable[str]:
         return {*self._packed, *self._tables}
@@ -52,6 +50,15 @@ class RuleBook:
 
 def rule_files() -> list[str]:
     return [os.path.join(RULE_DIRECTORY, name) for name in sorted(os.listdir(RULE_DIRECTORY)) if name.endswith(".toml")]
+
+
+def revision() -> str:
+    """Changes with the built-in rules and their compiler, and so whenever a user's rule may compile differently."""
+    return str([os.stat(path).st_mtime_ns for path in _sources()])
+
+
+def _sources() -> list[str]:
+    return [*rule_files(), os.path.join(HERE, "rulefile.py")]
 
 
 def _is_directory(pattern: str, directory: str) -> bool:

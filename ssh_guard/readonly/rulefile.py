@@ -65,6 +65,31 @@ def compile_programs(sources: Mapping[str, Any], known: Callable[[str], Table | 
     return tables
 
 
+def compile_own_programs(sources: Mapping[str, Any], known: Callable[[str], Table | None]) -> dict[str, Table]:
+    """As `compile_programs`, for a user's file."""
+    tables = compile_programs(sources, known)
+    pending = list(sources.items())
+    for name, source in pending:
+        for key in source.keys() & {"handler", "raw"}:
+            raise RuleError(f"{name}: `{key}` is for built-in rules; `like` borrows such a rule's behaviour")
+        for verdict, commands in source.get("examples", {}).items():
+            if verdict not in MILD_TO_STRICT or not isinstance(commands, list) or set(map(type, commands)) - {str}:
+                raise RuleError(f"{name}: examples are lists of commands under {', '.join(MILD_TO_STRICT)}")
+        pending += [(name, inner) for inner in (*source.get("forms", ()), *source.get("commands", {}).values())]
+    return tables
+
+
+def compile_denials(entries: object) -> list[Table]:
+    """Each entry is a command's words, or a table of `command` and `reason`."""
+    listed = entries if isinstance(entries, list) else [entries]
+    denials = [{"command": entry} if isinstance(entry, str) else entry for entry in listed]
+    for denial in denials:
+        is_table = isinstance(denial, dict) and denial.keys() <= {"command", "reason"}
+        if not is_table or set(map(type, denial.values())) != {str} or not denial.get("command", "").split():
+            raise RuleError('deny: each entry is a table with a `command`, such as "docker logs vault", and a `reason`')
+    return denials
+
+
 def _compile(name: str, source: Table, base: Table) -> Table:
     _check_keys(name, source)
     table = base | {key: source[key] for key in (*_FLAGS, *_TEXTS, "min_operands", "add") if key in source}

@@ -1,0 +1,138 @@
+"""What a read's script really does, in a scratch directory whose names and contents are hostile."""
+
+import subprocess
+
+import pytest
+
+from ssh_guard.readonly.classify import classify
+
+FILES = {
+    "a": "2\n1\n",
+    "b": "4\n3\n",
+    "victim": "keep\n",
+    "names": "a\nb\n",
+    "number": " 21\n",
+    "option": "-ovictim\n",
+    "delete": "-delete\n",
+    "pair": "a victim\n",
+    "semicolon": ";",
+    "code": "x[$(touch made)]",
+    "test": "-v x[$(touch${IFS}made)]",
+    "format": "-vx[$(touch made)]",
+    "marker": "a ssh-guard-check-0:end -ovictim",
+    "ssh-guard-check-0:end": "",
+    "odd/-o..": "",
+    "odd/$(touch made)": "",
+}
+
+
+@pytest.fixture
+def scratch(tmp_path):
+    (tmp_path / "odd").mkdir()
+    for name, text in FILES.items():
+        (tmp_path / name).write_text(text)
+    return tmp_path
+
+
+def run(script, directory, shell="bash", **environment):
+    environment["PATH"] = "/usr/bin:/bin"
+    return subprocess.run(
+        [shell, "-c", script], cwd=directory, env=environment, input="", capture_output=True, text=True
+    )
+
+
+def hardened(command, posix=False):
+    judgement = classify(command, posix=posix)
+    assert judgement.verdict == "read", judgement.reason
+    return judgement.script
+
+
+def contents(directory):
+    return {path: path.read_text() for path in directory.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sort $(cat option) a",
+        'sort "$(cat option)" a',
+        "sort $(cat marker)",
+        "uniq $(cat pair)",
+        "uniq [av]*",
+        "find . -name victim -name $(echo victim; cat delete)",
+        "find victim $(cat delete)",
+        'find victim -exec echo "$(cat semicolon)" -delete -exec true \\;',
+        "find a b -exec uniq {} +",
+        "cat option | xargs sort a",
+        "cat option | xargs -I{} sort {} a",
+        "cat pair | xargs uniq",
+        "ls odd | xargs -d'\\n' -I{} sh -c 'echo {}'",
+        "find odd -type f -exec sh -c 'echo \"{}\"' \\;",
+        "bash -c 'sort $(cat option) a'",
+        "x=$(cat code); echo $((x + 1))",
+        "x=$(cat code); echo $(($x))",
+        "echo $(( $(cat code) ))",
+        "x=$(cat code); [[ $x -eq 1 ]]",
+        "x=$(cat code); [[ x -eq 1 ]]",
+        "x=$(cat code); echo ${HOME:x} ${PATH:0:$x}",
+        "x=$(cat code); a=(1); echo ${a[x]}",
+        "x=$(cat code); a[$x]=1",
+        "x=$(cat code); for ((i = x; i < 1; i++)); do :; done",
+        "[ $(cat test) ]",
+        'printf "$(cat format)" 1',
+    ],
+)
+def test_a_value_found_at_run_time_cannot_make_a_write(scratch, command):
+    before = contents(scratch)
+    run(hardened(command), scratch, HOME="/nowhere")
+    assert contents(scratch) == before
+    # The control: as it was written, the command does write.
+    run(command, scratch, HOME="/nowhere")
+    assert contents(scratch) != before
+
+
+PORTABLE = [
+    "sort $(cat names)",
+    "sort -k $(echo 1) [ab]",
+    "uniq $(head -1 names)",
+    "cat names | xargs sort",
+    "cat names | xargs -I% sort -r %",
+    "cat names | xargs -I{} sh -c 'echo \"== {}\"; sort {}'",
+    "find a -exec uniq {} +",
+    "n=$(cat number); echo $((n * 2 + unset)) $(( $(cat number) - $n ))",
+    'for f in a b; do [ -f $f ] && printf "$f\\n"; done',
+    'first() { head -1 "$1"; }; first a',
+    "opts='-r -n'; sort $opts a; echo \"$opts\"x$opts",
+    "sort --rev a",
+    "sh <<END\nsort a\nEND",
+]
+
+
+@pytest.mark.parametrize(
+    ("shell", "command"),
+    [
+        *((shell, command) for shell in ("bash", "dash") for command in PORTABLE),
+        ("bash", "n=$(cat number); [[ $n -gt 20 && n -lt 22 ]] && for ((i = 0; i < 2; i++)); do echo ${n:i:2}; done"),
+    ],
+)
+def test_hardening_leaves_the_output_as_it_was(scratch, shell, command):
+    expected = run(command, scratch, shell)
+    actual = run(hardened(command, posix=shell == "dash"), scratch, shell)
+    assert expected.stdout
+    assert (actual.returncode, actual.stdout, actual.stderr) == (expected.returncode, expected.stdout, "")
+
+
+def test_a_failed_check_says_why(scratch):
+    done = run(hardened("sort $(cat option) a"), scratch)
+    assert (done.returncode, done.stdout) == (126, "")
+    assert done.stderr == "ssh-guard: this call did not run: a value found at run time looks like an option\n"
+
+
+def test_a_variable_that_the_server_exports_is_not_changed_for_programs(scratch):
+    script = hardened("TOOL_PLUGIN=$(echo mine); printenv")
+    assert "mine" not in run(script, scratch, TOOL_PLUGIN="theirs").stdout
+
+
+def test_names_only_leaves_out_the_rest_of_a_value(scratch):
+    (scratch / ".env").write_text('USER=app\nKEY="first\nsecond line"\n')
+    assert run(hardened("cut -d= -f1 .env"), scratch).stdout == "USER\nKEY\n"
