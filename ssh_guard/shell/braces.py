@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from ssh_guard.shell.errors import LimitError
-from ssh_guard.shell.syntax import LETTERS, MAX_DEPTH, TOO_DEEP, is_number, joined
+from ssh_guard.shell.syntax import LETTERS, MAX_DEPTH, TOO_DEEP, is_number, joined, unquoted
 from ssh_guard.shell.tree import Part, Text, Word
 
 MAX_WORDS = 4096
 MAX_CHARACTERS = 1 << 20
-_MAX_OPENING_BRACES = 256  # Each may cost a scan of the word.
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,12 +17,12 @@ if TYPE_CHECKING:
 
 def expand_braces(word: Word) -> list[Word]:
     """The words that bash makes of `word`. Expanding one of them again leaves it as it is."""
-    unquoted = "".join([part.value for part in word.parts if isinstance(part, Text) and not part.quoted])
-    if "{" not in unquoted or ("," not in unquoted and ".." not in unquoted):
+    text = unquoted(word)
+    if "{" not in text or ("," not in text and ".." not in text):
         return [word]
-    if unquoted.count("{") > _MAX_OPENING_BRACES:
-        raise LimitError(f"a word has more than {_MAX_OPENING_BRACES} unquoted braces")
     atoms = _atoms(word)
+    if text.count("{") * len(atoms) > MAX_CHARACTERS:  # Each opening brace may cost a scan of the word.
+        raise LimitError("a word has too many unquoted braces")
     expansions = _expand(atoms, 0)
     if expansions == [atoms]:
         return [word]
@@ -103,9 +102,11 @@ def _size(atoms: Atoms) -> int:
     return sum(len(atom) if isinstance(atom, str) else size_of(atom) for atom in atoms)
 
 
-def size_of(piece: Part | Word) -> int:
-    """Roughly how many characters it takes to write."""
-    return sum(len(node.value) if isinstance(node, Text) else 1 for node in piece.walk()) or 1
+def size_of(part: Part) -> int:
+    """Roughly how many characters it takes to write, with its quotes or brackets."""
+    if isinstance(part, Text):
+        return len(part.value) + 2
+    return sum(len(field) + 2 for node in part.walk() for field in node.fields() if isinstance(field, str)) + 2
 
 
 def _check_count(count: int) -> None:

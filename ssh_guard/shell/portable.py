@@ -6,29 +6,39 @@ from ssh_guard.shell import conditions, tree
 from ssh_guard.shell.errors import NotPortable, RenderError
 from ssh_guard.shell.quoting import PLAIN, escaped, is_pattern
 from ssh_guard.shell.render import Writer, document_parts
-from ssh_guard.shell.syntax import bare, is_name, is_number, joined
+from ssh_guard.shell.syntax import is_name, is_number, joined, unquoted
 from ssh_guard.shell.tree import Arithmetic, CommandSubstitution, Parameter, Part, Text, Word
 
 _UNARY_OPERATORS = frozenset("-" + letter for letter in "bcdefghknprstuwxzGLOS")
 
 
 class PortableWriter(Writer):
-    __slots__ = ("documents",)
+    __slots__ = ("documents", "documents_allowed")
 
     def __init__(self) -> None:
         super().__init__(posix=True)
         self.documents: list[str] = []  # The bodies that the command being written has yet to be followed by.
+        self.documents_allowed = True
+
+    def substitution(self, body: tree.Script) -> str:
+        # Bash 5.2 prints a substitution and parses it again, and so loses the `;` after a here-document.
+        simple = len(body.statements) == 1 and all(isinstance(node, tree.Command) for node in _stages(body))
+        were_allowed = self.documents_allowed
+        self.documents_allowed = were_allowed and simple
+        text = super().substitution(body)
+        self.documents_allowed = were_allowed
+        return text
 
     def argument(self, word: Word) -> str:
         text = self.word(word)
         name, equals, _ = text.partition("=")
-        if equals and is_name(name.removesuffix("+")) and _has_tilde(word):
+        if equals and is_name(name.removesuffix("+")) and "~" in unquoted(word):
             self.needs_bash("`~` in an argument that looks like an assignment")
         return text
 
     def file(self, operator: str, text: str, target: Word) -> str:
         # Bash splits and globs the target, and a POSIX shell does not.
-        if any(mark in bare(Word([part])) for part in target.parts for mark in "*?["):
+        if any(mark in unquoted(target) for mark in "*?["):
             self.needs_bash("a pattern as the target of a redirection")
         return f"{operator[1:]}{text} 2>&1" if operator.startswith("&") else operator + text
 
@@ -38,7 +48,7 @@ class PortableWriter(Writer):
         documents, self.documents = self.documents, outer
         if not documents:
             return text
-        if outer or self.in_arithmetic:
+        if outer or self.in_arithmetic or not self.documents_allowed:
             self.needs_bash("a here-document in this place")
         # The braces let the bodies follow at once, wherever the command stands.
         return "{ " + "\n".join([text, *documents, "}"])
@@ -105,8 +115,9 @@ class PortableWriter(Writer):
         raise NotPortable(f"`{operator}` in [[ ]] needs bash; use [ ]")
 
 
-def _has_tilde(word: Word) -> bool:
-    return any("~" in bare(Word([part])) for part in word.parts)
+def _stages(script: tree.Script) -> list[tree.Statement]:
+    first = script.statements[0]
+    return first.stages if isinstance(first, tree.Pipeline) else [first]
 
 
 def _is_literal(word: Word) -> bool:
@@ -123,7 +134,7 @@ def _is_decimal(word: Word) -> bool:
 
 def _unsplit(word: Word) -> Word:
     """`word`, all quoted: what it means in the places where bash neither splits nor globs."""
-    if _has_tilde(word):
+    if "~" in unquoted(word):
         raise NotPortable("`~` in this place needs bash; use $HOME")
     parts: list[Part] = []
     for part in word.parts:

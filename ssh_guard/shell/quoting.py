@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ssh_guard.shell import syntax
 from ssh_guard.shell.errors import LimitError, NotPortable, RenderError
-from ssh_guard.shell.syntax import is_name, is_number, joined
+from ssh_guard.shell.syntax import is_name, is_number, joined, unquoted
 from ssh_guard.shell.tree import Arithmetic, CommandSubstitution, Parameter, ProcessSubstitution, Text, Word
 
 TYPE_CHECKING = False
@@ -17,7 +17,7 @@ PLAIN = frozenset(syntax.NAME_CHARACTERS + "-./:=@%+,")
 _PATTERN = PLAIN | frozenset("*?[]~!^")
 _REGEX = _PATTERN | frozenset("{}")
 # Inside ${...}, blanks still split the result, and `&` stands for the match.
-_OPERAND = _PATTERN | frozenset(" \t\n&#|")
+_OPERAND = _PATTERN | frozenset(" \t\n&|")
 _QUOTED_OPERAND = PLAIN | frozenset(" *?")
 _ARITHMETIC = frozenset(syntax.NAME_CHARACTERS + " \t\n+-*/%<>=!&|^~?:,.@#()[]'")
 _POSIX_OPERATORS = ("", *syntax.VALUE_OPERATORS, "#", "##", "%", "%%")
@@ -29,7 +29,8 @@ def quote(text: str) -> str:
     _check_characters(text)
     if text and PLAIN.issuperset(text):
         return text
-    return "\\'".join([f"'{piece}'" if piece else "" for piece in text.split("'")]) or "''"
+    # Never \': bash 5.2 overlooks that backslash in an array inside a substitution.
+    return '"\'"'.join([f"'{piece}'" if piece else "" for piece in text.split("'")]) or "''"
 
 
 def _check_characters(text: str) -> None:
@@ -71,12 +72,13 @@ def _ansi_c(text: str) -> str:
 class WordWriter:
     """Writes words. A subclass writes the commands inside substitutions."""
 
-    __slots__ = ("depth", "in_arithmetic", "posix")
+    __slots__ = ("depth", "in_arithmetic", "in_array", "posix")
 
     def __init__(self, posix: bool) -> None:
         self.posix = posix
         self.depth = 0
         self.in_arithmetic = False
+        self.in_array = False
 
     def substitution(self, body: Script) -> str:
         raise NotImplementedError
@@ -109,6 +111,10 @@ class WordWriter:
             return text if text and PLAIN.issuperset(text) else self.literal(text)
         if self.posix:
             self._check_portable_pattern(parts)
+        # Without extglob this is a syntax error. After one in an array, bash reads on from the next line, which may
+        # be in the middle of a quotation.
+        if self.in_array and not regex and "(" in unquoted(word):
+            raise RenderError("an array cannot hold a pattern group")
         return self._parts(_split(parts, _REGEX if regex else _PATTERN, regex), self.literal) or "''"
 
     def _check_portable_pattern(self, parts: list[Part]) -> None:
@@ -161,10 +167,13 @@ class WordWriter:
         if (operator and (ambiguous or prefix == "#")) or (part.subscript and not is_name(name)):
             raise RenderError(f"the parameter {prefix + name!r} cannot take this operator or subscript")
         if not (prefix or operator or part.subscript or part.operands):
-            ends = following is None or (isinstance(following, Text) and following.value[:1] in (*" /.:,-=",))
+            after = following.value[:1] if isinstance(following, Text) else ""
+            ends = following is None or (after in (*" /.:,-=",) and not special)
             return f"${name}" if ends and (len(name) == 1 or is_name(name)) else f"${{{name}}}"
         if prefix == "!" or part.subscript or operator not in _POSIX_OPERATORS or (name in "@*" and special):
             self.needs_bash(f"this form of ${{{name}}}")
+        if self.posix and operator in syntax.PATTERN_OPERATORS and any(map(_runs_commands, part.operands)):
+            self.needs_bash("a substitution in a pattern")  # Only bash skips it when the value is empty.
         subscript = f"[{self.arithmetic(part.subscript)}]" if part.subscript else ""
         return f"${{{prefix}{name}{subscript}{operator}{self._operands(operator, part.operands, quoted)}}}"
 
@@ -173,7 +182,7 @@ class WordWriter:
             bounds = ":".join([self.arithmetic(operand) for operand in operands])
             return " " + bounds if bounds[:1] in "-=?+" else bounds
         if operator in syntax.REPLACE_OPERATORS and len(operands) <= 2:
-            texts = [self._operand(operand, "/") for operand in operands[:1]]
+            texts = [self._operand(operand, searched=True) for operand in operands[:1]]
             if texts == [""] and operator in ("/", "//"):
                 texts = ['""']
             return "/".join([*texts, *(self._operand(operand) for operand in operands[1:])])
@@ -181,18 +190,18 @@ class WordWriter:
             return self._quoted_operand(operands[0])
         if operator in (*syntax.VALUE_OPERATORS, *syntax.PATTERN_OPERATORS) and len(operands) <= 1:
             text = "".join([self._operand(operand) for operand in operands])
-            # Else ${name#} and a leading # would make ${name##}.
+            # Else ${name%} and a leading % would make ${name%%}.
             return '""' + text if operator + text[:1] in syntax.PATTERN_OPERATORS and text else text
         if operator in ("", *syntax.BARE_OPERATORS) and not operands:
             return ""
         raise RenderError(f"{operator!r} with {len(operands)} operands is not an operator of ${{...}}")
 
-    def _operand(self, word: Word, closer: str = "") -> str:
+    def _operand(self, word: Word, searched: bool = False) -> str:
         """Single quotes are never used here: whether they quote depends on the operator, the place and the version."""
         parts = joined(word.parts)
         if self.posix:
             self._check_portable_pattern(parts)
-        allowed = _OPERAND - frozenset("/#%") if closer else _OPERAND
+        allowed = _OPERAND - frozenset("/%") if searched else _OPERAND
         return self._parts(_split(parts, allowed, False), lambda text: f'"{escaped(text)}"')
 
     def _quoted_operand(self, word: Word) -> str:
@@ -209,7 +218,7 @@ class WordWriter:
 
     def arithmetic(self, expression: Word, separators: str = "") -> str:
         was_in_arithmetic, self.in_arithmetic = self.in_arithmetic, True
-        parts = joined(expression.parts)
+        parts = syntax.as_arithmetic(expression.parts)
         source = "".join([part.value if isinstance(part, Text) else "0" for part in parts])
         _check_arithmetic(source, separators)
         if any(isinstance(part, Text) and part.value.count("'") % 2 for part in parts):
@@ -229,10 +238,11 @@ class WordWriter:
 
 def is_pattern(word: Word) -> bool:
     """Whether the word has unquoted characters that may match names or stand for a home directory."""
-    return any(
-        isinstance(part, Text) and not part.quoted and any(mark in part.value for mark in "*?[~(")
-        for part in word.parts
-    )
+    return not frozenset("*?[~(").isdisjoint(unquoted(word))
+
+
+def _runs_commands(word: Word) -> bool:
+    return any(isinstance(node, CommandSubstitution) for node in word.walk())
 
 
 def _in_double_quotes(part: Part | None) -> bool:
@@ -242,36 +252,39 @@ def _in_double_quotes(part: Part | None) -> bool:
 def _split(parts: list[Part], allowed: frozenset[str], regex: bool) -> list[Part]:
     """`parts`, with every unquoted character quoted unless it is `allowed` or belongs to a well-formed group."""
     result: list[Part] = []
-    open_groups: list[int] = []
-    bars: list[int] = []
+    depth = 0
+    pending: list[tuple[int, str]] = []  # A group's own characters stay quoted until the outermost one closes.
     for number, part in enumerate(parts):
         if not isinstance(part, Text) or part.quoted or allowed.issuperset(part.value):
             result.append(part)
             continue
         text = part.value
         for position, character in enumerate(text):
-            harmless = character in allowed
-            if character == "(" and (regex or open_groups or text[position - 1 : position] in syntax.EXTGLOB_MARKS):
-                open_groups.append(len(result))  # It stays quoted until its partner is found.
-            elif character == ")" and open_groups:
-                result[open_groups.pop()] = Text("(", False)
-                harmless = True
-                if not open_groups:
-                    for bar in bars:
-                        result[bar] = Text("|", False)
-                    bars.clear()
-            elif character == "|" and open_groups:
-                bars.append(len(result))
-            elif regex and character in "|$":
-                after = text[position + 1 : position + 2]
-                harmless = character == "|" or after in ("|", "]") or (not after and number == len(parts) - 1)
-                harmless = harmless or (after == ")" and bool(open_groups))
-            result.append(Text(character, not harmless))
+            before, after = text[position - 1 : position], text[position + 1 : position + 2]
+            if character == "(":
+                structural = regex or depth > 0 or before in syntax.EXTGLOB_MARKS
+                depth += structural
+            elif character == ")":
+                structural = depth > 0
+                depth -= structural
+            elif character == "$":
+                ends_regex = not after and number == len(parts) - 1
+                structural = regex and (ends_regex or after in ("|", "]") or (after == ")" and depth > 0))
+            else:
+                structural = character == "|" and (regex or depth > 0)
+            if structural:
+                pending.append((len(result), character))
+            result.append(Text(character, character not in allowed))
+            while pending and not depth:
+                place, mark = pending.pop()
+                result[place] = Text(mark, False)
     return joined(result)
 
 
 def _check_arithmetic(source: str, separators: str) -> None:
     """Refuse source that could end its brackets early, or start an expansion, a quotation or a comment."""
+    if separators and source.count(separators) != 2:
+        raise RenderError("for (( )) needs three expressions")
     if strangers := set(source) - _ARITHMETIC - set(separators):
         raise RenderError(f"arithmetic cannot hold {min(strangers)!r}")
     if not all(PLAIN.issuperset(key.replace(" ", "")) for key in source.split("'")[1::2]):

@@ -10,7 +10,7 @@ from ssh_guard.shell import syntax, tree
 from ssh_guard.shell.braces import MAX_CHARACTERS, expand_braces, size_of
 from ssh_guard.shell.errors import LimitError, RenderError
 from ssh_guard.shell.quoting import PLAIN, WordWriter, is_pattern, quote
-from ssh_guard.shell.syntax import bare, is_name, is_number, joined
+from ssh_guard.shell.syntax import bare, is_name, is_number, joined, unquoted
 from ssh_guard.shell.tree import Script, Statement, Text, Word
 
 __all__ = ["quote", "render", "render_word"]
@@ -57,7 +57,7 @@ def _checked_choice(choice: str, choices: tuple[str, ...]) -> str:
 
 
 def _has_group(word: Word) -> bool:
-    return any(isinstance(part, Text) and not part.quoted and "(" in part.value for part in word.parts)
+    return "(" in unquoted(word)
 
 
 class Writer(WordWriter):
@@ -136,6 +136,8 @@ class Writer(WordWriter):
 
     def substitution(self, body: Script) -> str:
         text = self.statement(body)
+        if text.startswith("time "):  # Bash 5.2 does not see the keyword right after `$(`.
+            text = f"{{ {text}{'' if text.endswith('&') else ';'} }}"
         return f"( {text} )" if text.startswith("(") else f"({text})"
 
     def _pipeline(self, node: tree.Pipeline) -> str:
@@ -213,7 +215,7 @@ class Writer(WordWriter):
         for word in words:
             expansions = expand_braces(word)
             if len(expansions) > 1:
-                self.expanded_size += sum(map(size_of, expansions))
+                self.expanded_size += sum(size_of(part) for expansion in expansions for part in expansion.parts)
                 if self.expanded_size > MAX_CHARACTERS:
                     raise LimitError("braces expand to more than 1 MiB")
             result += expansions
@@ -263,13 +265,12 @@ class Writer(WordWriter):
 
     def _array(self, elements: list[Word]) -> str:
         self.needs_bash("an array")
-        texts = []
+        was_in_array, self.in_array = self.in_array, True
+        texts: list[str] = []
         for element in elements:
-            # After a syntax error in an array, bash reads on from the next line, even if that is inside quotes.
-            if _has_group(element):
-                raise RenderError("an array cannot hold a pattern group")
-            keyed = bare(Word(element.parts[:1])).startswith("[") and "]=" in self.word(element)
+            keyed = bare(Word(element.parts[:1])).startswith("[") and "]=" in unquoted(element)
             texts += map(self.word, [element] if keyed else self.expanded([element]))
+        self.in_array = was_in_array
         for text in texts:
             # Bash looks for the closing bracket across words, and expands a key twice.
             key, closed, _ = text[1:].partition("]")

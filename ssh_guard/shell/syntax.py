@@ -69,6 +69,16 @@ def bare(word: Word) -> str:
     return ""
 
 
+def unquoted(word: Word) -> str:
+    """The characters of `word` that are outside quotes and expansions."""
+    return "".join([part.value for part in word.parts if isinstance(part, Text) and not part.quoted])
+
+
+def as_arithmetic(parts: list[Part]) -> list[Part]:
+    """`parts` as arithmetic source, in which quoting means nothing."""
+    return joined([Text(part.value, False) if isinstance(part, Text) else part for part in parts])
+
+
 def joined(parts: list[Part]) -> list[Part]:
     """`parts`, with neighbouring texts that are quoted alike made one."""
     if len(parts) < 2:

@@ -119,8 +119,9 @@ class Tokenizer:
         return self.reader.word()
 
     def _track_nesting(self, text: str) -> None:
-        # An `elif` nests in the tree, so it is a level too, which its `fi` closes.
-        if text in _OPENERS or text == "elif":
+        if text in ("do", "{") and self.open_levels[-1:] in (["for"], ["select"]):
+            self.open_levels[-1] = text  # The loop's body, whose end is the loop's.
+        elif text in _OPENERS or text == "elif":  # An `elif` nests in the tree. Its `fi` closes it too.
             self.open_levels.append(text)
             self.reader.limits.descend()
         elif text in _CLOSERS:

@@ -138,7 +138,9 @@ class Assignment(Node):
 
     __slots__ = ("name", "value", "subscript", "append")
 
-    def __init__(self, name: str, value: Word | list[Word], subscript: Word | None = None, append: bool = False) -> None:
+    def __init__(
+        self, name: str, value: Word | list[Word], subscript: Word | None = None, append: bool = False
+    ) -> None:
         self.name = name
         self.value = value
         self.subscript = subscript

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ssh_guard.shell.tree import Part, Script
 
 _WORD_ENDS = " \t\n;&|()<>" + END
+_ESCAPABLE = "$`\\"
 _ACTIVE = "\\'\"$`" + END
 _WORD_STOPS = _WORD_ENDS + _ACTIVE
 _OPERAND_STOPS = _ACTIVE + "}/<>"
@@ -103,11 +104,11 @@ class WordReader(Source):
                 parts += self._quoted_parts('"')
             elif self.take("$'"):
                 parts.append(self._rescanned_ansi_c())
-            elif not self._quoted_part(character, parts, '$`"\\'):
+            elif not self._quoted_part(character, parts, _ESCAPABLE + '"'):
                 if character in pair:
                     unpaired = unpaired + 1 if character == pair[0] else max(0, unpaired - 1)
                 parts.append(Text(self.take_run(_ARITHMETIC_STOPS)))
-        return Word(joined([Text(part.value, False) if isinstance(part, Text) else part for part in parts]))
+        return Word(syntax.as_arithmetic(parts))
 
     def _unquoted_part(self, character: str, parts: list[Part]) -> bool:
         """Add the quoting or expansion that starts with `character`, if one does."""
@@ -123,7 +124,7 @@ class WordReader(Source):
         elif character == "$":
             parts.append(Text(self._ansi_c()) if self.take("$'") else self._dollar(False))
         elif character == "`":
-            parts.append(CommandSubstitution(self._backquoted("$`\\"), False))
+            parts.append(CommandSubstitution(self._backquoted(_ESCAPABLE), False))
         elif character in "<>" and self.take(character + "("):
             parts.append(ProcessSubstitution(character, self._substituted(")")))
         else:
@@ -135,7 +136,7 @@ class WordReader(Source):
         if character == "$":
             parts.append(self._dollar(True))
         elif character == "`":
-            parts.append(CommandSubstitution(self._backquoted(escapable)))
+            parts.append(CommandSubstitution(self._backquoted(_ESCAPABLE)))
         elif character == "\\":
             parts.append(Text(self._escaped(escapable)))
         else:
@@ -144,12 +145,14 @@ class WordReader(Source):
 
     def _quoted_parts(self, closer: str) -> list[Part]:
         parts: list[Part] = []
-        escapable = "$`\\" + closer.strip(END)
+        escapable = _ESCAPABLE + closer.strip(END)
         stops = escapable + END
         while (character := self.peek()) != closer:
             if character == END:
                 raise self.unclosed(closer)
-            if not self._quoted_part(character, parts, escapable):
+            if character == "`":  # Only directly between double quotes does \" count inside backquotes.
+                parts.append(CommandSubstitution(self._backquoted(escapable)))
+            elif not self._quoted_part(character, parts, escapable):
                 parts.append(Text(self.take_run(stops)))
         self.position += 1
         return parts
@@ -186,11 +189,11 @@ class WordReader(Source):
     def _literal_single_quotes(self) -> list[Part]:
         """Single quotes that hide a closing bracket, but stay in the value and do not stop substitutions."""
         self.position += 1
-        return self.nested("'" + self.take_through("'") + "'").document()
+        return self.nested("'" + self.take_through("'").replace('"', "") + "'").document()
 
     def _backquoted(self, escapable: str) -> Script:
         self.position += 1
-        return self.nested(self._raw_until("`", escapable.replace("}", "")))._substituted(END)
+        return self.nested(self._raw_until("`", escapable))._substituted(END)
 
     def _substituted(self, closer: str) -> Script:
         self.limits.descend()
@@ -263,13 +266,20 @@ class WordReader(Source):
                 parts.append(Text(self.take_run(_OPERAND_STOPS), False))
         return Word(joined(parts))
 
+    def _at_split_expansion(self) -> bool:
+        """Whether a `$` here meets a bracket once the quotes and backslashes between them are dropped."""
+        start = self.position
+        found = self.take("$") and self.take_all('"\\') != "" and self.peek() in "({["
+        self.position = start
+        return found
+
     def _quoted_operand(self) -> Word:
         parts: list[Part] = []
         inner_quotes = False
         while (character := self.peek()) != END and (inner_quotes or character != "}"):
             if self.take('"') or (not inner_quotes and self.take('$"')):
                 inner_quotes = not inner_quotes
-            elif inner_quotes and self.sees('$"') and self.text[self.position + 2] in '({["':
+            elif inner_quotes and self._at_split_expansion():
                 raise self.error("bash would join this $ to what follows the quote")
             elif inner_quotes and character == "\\":
                 parts.append(Text(self._escaped("")[-1]))
@@ -277,7 +287,7 @@ class WordReader(Source):
                 parts += self._literal_single_quotes()
             elif not inner_quotes and self.take("$'"):
                 parts.append(self._rescanned_ansi_c())
-            elif not self._quoted_part(character, parts, '$`"\\}'):
+            elif not self._quoted_part(character, parts, _ESCAPABLE + '"}'):
                 parts.append(Text(self.take_run(_OPERAND_STOPS)))
         return Word(joined(parts) or [Text("")])
 
