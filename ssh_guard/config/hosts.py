@@ -19,24 +19,29 @@ _NAMES_LISTED = 50
 
 
 class Host:
-    """`declared` is what the file says, and `settings` the part of it that counts."""
+    """`declared` is what the file says, and `settings` the part of it that counts.
 
-    __slots__ = ("declared", "jumps", "layer", "name", "notices", "path", "settings", "trusted")
+    `jumps` is the whole way there, the nearest hop first. `replaces` is the user's own file for the same name.
+    """
 
-    def __init__(self, name: str, path: str, layer: str, declared: dict[str, str], jumps: list[Host]) -> None:
+    __slots__ = ("declared", "jumps", "layer", "name", "notices", "path", "replaces", "settings", "trusted")
+
+    def __init__(
+        self, name: str, path: str, layer: str, declared: dict[str, str], jumps: list[Host], replaces: str = ""
+    ) -> None:
         self.name = name
         self.path = path
         self.layer = layer
         self.declared = declared
-        # The whole way there, the nearest hop first.
         self.jumps = jumps
+        self.replaces = replaces
         self.trusted = layer == USER or (bool(path) and trust.is_trusted(path, self.terms))
         self.settings = {key: value for key, value in declared.items() if self.trusted or not KEYS[key].grants}
-        self.notices: list[str] = []
-        if self.withheld:
-            self.notices.append(
-                f"{path} is not trusted as it stands, so these do not count: {', '.join(self.withheld)}"
-            )
+        self.notices = [self.untrusted_notice(f"it cannot set {', '.join(self.withheld)}")] if self.withheld else []
+
+    def untrusted_notice(self, consequence: str) -> str:
+        remedy = f"A person can accept it with `ssh-guard host trust {self.name}`."
+        return f"{self.path} is not trusted as it stands, so {consequence}. {remedy}"
 
     @property
     def withheld(self) -> list[str]:
@@ -49,6 +54,14 @@ class Host:
     @property
     def allows_sudo(self) -> bool:
         return self.settings.get("SSH_SUDO") == "yes"
+
+    @property
+    def key_path(self) -> str | None:
+        """Absolute, so that a call means the same from every directory."""
+        if "SSH_KEY_PATH" not in self.settings:
+            return None
+        base = os.path.join(os.path.dirname(self.path), ".." if self.layer == USER else "../..")
+        return os.path.abspath(os.path.join(base, os.path.expanduser(self.settings["SSH_KEY_PATH"])))
 
     @property
     def address(self) -> str:
@@ -64,6 +77,8 @@ class Host:
         terms.pop("SSH_DESCRIPTION", None)
         if self.jumps:
             terms["route"] = ", ".join(jump.address for jump in self.jumps)
+        if self.replaces:
+            terms["replaces"] = self.replaces
         return terms
 
 
@@ -83,6 +98,10 @@ class Hosts:
     def names(self) -> list[str]:
         return sorted({name for layer in self._directories for name in self._names_in(layer)})
 
+    @property
+    def how_to_add_one(self) -> str:
+        return f"A person adds one as NAME.env in {self._directories.get(PROJECT, self._directories[USER])}."
+
     def resolve(self, name: str) -> Host:
         """The host that a call with this name or alias goes to."""
         host = self._find(name)
@@ -94,18 +113,14 @@ class Hosts:
         """The host that this name would stand for, were the project's file trusted."""
         return self._named(name, PROJECT) or self.resolve(name)
 
-    def own(self, name: str) -> Host | None:
-        return self._named(name, USER) or self._aliased(name, USER)
-
     def _find(self, name: str) -> Host | None:
         offered = self._named(name, PROJECT)
-        if offered and offered.trusted:
+        if offered and (offered.trusted or not offered.replaces):
             return offered
-        own = self.own(name)
+        own = self._in_layer(name, USER)
         if own and offered:
-            notice = f"{offered.path} is not trusted as it stands, so {name} is the user's own host, from {own.path}"
-            own.notices = [notice]
-        return own or offered or self._aliased(name, PROJECT)
+            own.notices = [offered.untrusted_notice(f"{name} is the user's own host, from {own.path}")]
+        return own or self._in_layer(name, PROJECT)
 
     def _path(self, name: str, layer: str) -> str:
         return os.path.join(self._directories[layer], f"{name}.env")
@@ -117,16 +132,24 @@ class Hosts:
             return []
         return [name[:-4] for name in file_names if name.endswith(".env") and values.is_host_name(name[:-4])]
 
-    def _named(self, name: str, layer: str) -> Host | None:
-        if layer in self._directories and values.is_host_name(name) and os.path.isfile(self._path(name, layer)):
-            return self._load(name, layer)
-        return None
+    def _has_file(self, name: str, layer: str) -> bool:
+        return layer in self._directories and values.is_host_name(name) and os.path.isfile(self._path(name, layer))
 
-    def _aliased(self, alias: str, layer: str) -> Host | None:
-        owners = [name for name in self._names_in(layer) if alias in self._aliases_of(name, layer)]
+    def _named(self, name: str, layer: str) -> Host | None:
+        return self._load(name, layer) if self._has_file(name, layer) else None
+
+    def _in_layer(self, name: str, layer: str) -> Host | None:
+        owner = self._owner(name, layer)
+        return self._load(owner, layer) if owner else None
+
+    def _owner(self, name: str, layer: str) -> str | None:
+        """The name of the file that has `name` as its own, or else as an alias."""
+        if self._has_file(name, layer):
+            return name
+        owners = [other for other in self._names_in(layer) if name in self._aliases_of(other, layer)]
         if len(owners) > 1:
-            raise ConfigError(f"{alias} is an alias of several hosts: {', '.join(owners)}", "Use a host's own name.")
-        return self._load(owners[0], layer) if owners else None
+            raise ConfigError(f"{name} is an alias of several hosts: {', '.join(owners)}", "Use a host's own name.")
+        return owners[0] if owners else None
 
     def _aliases_of(self, name: str, layer: str) -> list[str]:
         path = self._path(name, layer)
@@ -143,15 +166,19 @@ class Hosts:
             self._loading.append(path)
             try:
                 declared = read_settings(path)
-                self._loaded[path] = Host(name, path, layer, declared, self._jumps(declared, layer))
+                own_name = self._owner(name, USER) if layer == PROJECT else None
+                replaces = self._path(own_name, USER) if own_name else ""
+                self._loaded[path] = Host(name, path, layer, declared, self._jumps(declared, layer), replaces)
             finally:
                 self._loading.pop()
         return self._loaded[path]
 
     def _jumps(self, declared: dict[str, str], layer: str) -> list[Host]:
-        # The way to a user's own host never depends on the project.
-        find = self.own if layer == USER else self._find
-        hops = [find(hop) or _plain_hop(hop, layer) for hop in values.items(declared.get("SSH_PROXY_JUMP", ""))]
+        hops = []
+        for name in values.items(declared.get("SSH_PROXY_JUMP", "")):
+            # The way to a user's own host never depends on the project.
+            hop = self._in_layer(name, USER) if layer == USER else self._find(name)
+            hops.append(hop or _plain_hop(name, layer))
         # As in OpenSSH, a later hop is reached through the one before it, whatever its own file says.
         jumps = [*hops[0].jumps, *hops] if hops else []
         if len(jumps) > JUMP_LIMIT:
@@ -162,8 +189,7 @@ class Hosts:
         names = self.names()
         reason = f"there is no host {name!r}"
         if not names:
-            directory = self._directories.get(PROJECT, self._directories[USER])
-            return ConfigError(reason, f"No host is set up yet. A person adds one as NAME.env in {directory}.")
+            return ConfigError(reason, f"No host is set up yet. {self.how_to_add_one}")
         match = nearest(name, names)
         more = f" and {len(names) - _NAMES_LISTED} more" if len(names) > _NAMES_LISTED else ""
         listing = f"The hosts are: {', '.join(names[:_NAMES_LISTED])}{more}."

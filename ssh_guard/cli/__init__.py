@@ -1,0 +1,37 @@
+"""The `ssh-guard` command. The calls that agents make all day never import typer, which costs more than they do."""
+
+from __future__ import annotations
+
+import sys
+
+_READER_GONE = 141
+
+
+def main(arguments: list[str] | None = None, project: str | None = None) -> int:
+    """Return the exit status. `project` is found from the working directory unless it is given."""
+    try:
+        return _dispatch(sys.argv[1:] if arguments is None else arguments, project)
+    except KeyboardInterrupt:
+        from ssh_guard.gate.result import INTERRUPTED
+
+        return INTERRUPTED
+    except BrokenPipeError:
+        return _READER_GONE
+
+
+def _dispatch(arguments: list[str], project: str | None) -> int:
+    if project is None:
+        from ssh_guard.config.paths import find_project
+
+        project = find_project()
+    if arguments[:1] == ["run"]:
+        from ssh_guard.cli.run import run
+
+        return run(arguments[1:], project)
+    if arguments[:1] == ["check"] and sorted(arguments[1:]) in (["--jsonl"], ["--jsonl", "--local"]):
+        from ssh_guard.cli.verdicts import answer_lines
+
+        return answer_lines(local="--local" in arguments)
+    from ssh_guard.cli.app import invoke
+
+    return invoke(arguments, project)

@@ -1,0 +1,56 @@
+"""Every command, registered with typer. A command finds its project in `context.obj.project`."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import typer
+
+from ssh_guard.cli import check, host, install, output, run_help
+from ssh_guard.cli.people import refusal_of
+from ssh_guard.config.errors import ConfigError
+from ssh_guard.gate.result import FAILED, REFUSED
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command("run", add_help_option=False)(run_help.run)
+app.command(context_settings=check.SETTINGS)(check.check)
+app.add_typer(host.app, name="host")
+app.command()(install.install)
+app.command()(install.uninstall)
+
+
+@dataclass(frozen=True)
+class Invocation:
+    arguments: list[str]
+    project: str | None
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        output.show(f"ssh-guard {version('ssh-guard')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    context: typer.Context,
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version and exit.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Safe SSH for coding agents: they may look at a server, and change nothing without a person."""
+    if refusal := refusal_of(context.obj.arguments):
+        output.say(f"refused: {refusal.reason}. Nothing ran.", refusal.hint)
+        raise typer.Exit(REFUSED)
+
+
+def invoke(arguments: list[str], project: str | None) -> int:
+    try:
+        app(arguments, prog_name="ssh-guard", obj=Invocation(arguments, project))
+    except SystemExit as end:
+        return end.code if isinstance(end.code, int) else int(end.code is not None)
+    except ConfigError as error:
+        output.say(error.reason, error.hint)
+        return FAILED
+    return 0

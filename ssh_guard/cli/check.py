@@ -1,0 +1,34 @@
+"""`ssh-guard check`."""
+
+from typing import Annotated
+
+import typer
+
+from ssh_guard.cli import output, verdicts
+from ssh_guard.gate.result import REFUSED
+
+# All that follows the command's first word is the command, as in `run`.
+SETTINGS = {"allow_interspersed_args": False}
+
+
+def check(
+    words: Annotated[list[str] | None, typer.Argument(metavar="COMMAND...", help="The command to judge.")] = None,
+    local: Annotated[bool, typer.Option("--local", help="Judge it as the hook would, as a local command.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    jsonl: Annotated[bool, typer.Option("--jsonl", help='Judge one {"command": …} for each line of stdin.')] = False,
+) -> None:
+    """Show the verdict on a command, and why. Connects to nothing."""
+    if jsonl and words:
+        raise typer.BadParameter("--jsonl reads its commands from stdin, and takes no COMMAND")
+    if jsonl:
+        raise typer.Exit(verdicts.answer_lines(local=local))
+    if not words:
+        raise typer.BadParameter("give a COMMAND, or --jsonl")
+    if " " in words[0] and words[-1] in ("--json", "--local"):
+        raise typer.BadParameter(f"{words[-1]} must stand before COMMAND")
+    answer = verdicts.verdict_on(" ".join(words), local=local)
+    if as_json:
+        output.show_json(answer)
+    else:
+        output.show_fields({**answer, "sudo": answer["sudo"] or None})
+    raise typer.Exit(0 if answer["verdict"] in ("read", "pass") else REFUSED)

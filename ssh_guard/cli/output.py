@@ -1,0 +1,53 @@
+"""Writing to the caller. Nothing is buffered, so our lines and a command's output keep their order."""
+
+from __future__ import annotations
+
+import os
+
+from ssh_guard import fastjson
+
+STDOUT = 1
+STDERR = 2
+
+
+def write(descriptor: int, data: bytes) -> None:
+    rest = memoryview(data)
+    while rest:
+        try:
+            rest = rest[os.write(descriptor, rest) :]
+        except BlockingIOError:  # Node's pipes do not block.
+            import select
+
+            select.select((), (descriptor,), ())
+
+
+def visible(text: str) -> str:
+    """`text` with its control characters spelt out, so that it cannot redraw a terminal or forge one of our lines."""
+    if text.isprintable():
+        return text
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def show(line: str) -> None:
+    """A line of the report that was asked for."""
+    write(STDOUT, f"{visible(line)}\n".encode())
+
+
+def show_fields(fields: dict[str, object]) -> None:
+    width = max(map(len, fields)) + 2
+    for name, value in fields.items():
+        if isinstance(value, list):
+            value = ", ".join(value)
+        elif isinstance(value, bool):
+            value = "yes" if value else "no"
+        if value not in (None, ""):
+            show(f"{name + ':':{width}}{value}")
+
+
+def show_json(value: object) -> None:
+    write(STDOUT, f"{fastjson.dumps(value)}\n".encode())
+
+
+def say(*lines: str | None) -> None:
+    """Lines of our own, which must not be taken for a command's."""
+    write(STDERR, "".join(f"ssh-guard: {visible(line)}\n" for line in lines if line).encode())

@@ -1,0 +1,17 @@
+"""The commands that are for a person only."""
+
+from __future__ import annotations
+
+from ssh_guard.agent_commands import person_only
+from ssh_guard.gate.callers import is_person
+from ssh_guard.gate.decision import Decision, not_for_agents
+
+# Scripts call these, so only the hook keeps an agent from them.
+_WITHOUT_TERMINAL = ("install",)
+
+
+def refusal_of(arguments: list[str]) -> Decision | None:
+    what = person_only(arguments)
+    if what is None or what in _WITHOUT_TERMINAL or is_person():
+        return None
+    return not_for_agents(what)

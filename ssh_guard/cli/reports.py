@@ -1,0 +1,20 @@
+"""A result, in plain words."""
+
+from __future__ import annotations
+
+from ssh_guard.cli import output
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ssh_guard.gate.result import Result
+
+_LEADS = {"refused": "refused: ", "approval_required": "approval required: "}
+
+
+def say_how_it_ended(result: Result, nothing_happened: str = "Nothing ran.") -> None:
+    if result.reason:
+        line = f"{_LEADS.get(result.error_kind or '', '')}{result.reason.rstrip('.')}."
+        if result.executed is False and nothing_happened not in (result.hint or ""):
+            line += f" {nothing_happened}"
+        output.say(line)
+    output.say(result.hint)

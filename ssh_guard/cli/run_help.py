@@ -1,0 +1,39 @@
+"""`run` as typer sees it, for the help alone: its options come from their one table, and `cli.run` carries it out."""
+
+from inspect import Parameter, Signature
+
+import typer
+
+from ssh_guard.run_options import OPTIONS, Option
+
+
+def run(context: typer.Context, **_: object) -> None:
+    """Run a command on a host, if it only reads or the host's access allows it.
+
+    Options stand before HOST. Quote COMMAND as a whole, so that your own shell leaves its pipes and globs alone.
+
+    Exit status: the command's own; 77 refused, and nothing ran; 124 the deadline passed; 255 configuration or
+    connection failed, or the outcome is unknown; 2 wrong usage.
+    """
+    typer.echo(context.get_help())
+
+
+def _parameter(name: str, annotation: object, default: object = Parameter.empty) -> Parameter:
+    return Parameter(name, Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
+
+
+def _option_parameter(option: Option) -> Parameter:
+    name = option.flag.lstrip("-").replace("-", "_")
+    if option.value_name is None:
+        return _parameter(name, bool, typer.Option(False, option.flag, help=option.help))
+    return _parameter(name, str | None, typer.Option(None, option.flag, help=option.help, metavar=option.value_name))
+
+
+run.__signature__ = Signature(  # type: ignore[attr-defined]
+    [
+        _parameter("context", typer.Context),
+        _parameter("host", str | None, typer.Argument(None, metavar="HOST", help="A host's name or alias.")),
+        _parameter("words", list[str] | None, typer.Argument(None, metavar="COMMAND...", help="What to run there.")),
+        *map(_option_parameter, OPTIONS.values()),
+    ]
+)

@@ -1,0 +1,42 @@
+"""`ssh-guard run --shell`."""
+
+from getpass import getpass
+
+from ssh_guard.cli import output, prompts
+from ssh_guard.cli.reports import say_how_it_ended
+from ssh_guard.config.errors import ConfigError
+from ssh_guard.config.hosts import Hosts
+from ssh_guard.gate.request import ShellRequest
+from ssh_guard.gate.result import FAILED, INTERRUPTED
+from ssh_guard.gate.shell import open_shell
+
+
+def shell(name: str, project: str | None, *, sudo: bool) -> int:
+    if not name:
+        hosts = Hosts(project)
+        if not hosts.names():
+            output.say("there is no host to choose from.", hosts.how_to_add_one)
+            return FAILED
+        name = prompts.choose("Which host?", {choice: _summary(hosts, choice) for choice in hosts.names()}) or ""
+        if not name:
+            return INTERRUPTED
+    result = open_shell(ShellRequest(name, project, sudo=sudo), accept_key=prompts.accept_key, ask_secret=_ask_secret)
+    say_how_it_ended(result)
+    output.say(*result.notices)
+    return result.exit_status
+
+
+def _summary(hosts: Hosts, name: str) -> str:
+    try:
+        host = hosts.resolve(name)
+    except ConfigError:
+        return "(its file has an error)"
+    labels = (host.settings.get(key) for key in ("SSH_ENVIRONMENT", "SSH_DESCRIPTION"))
+    return "  ".join([host.address, *filter(None, labels)])
+
+
+def _ask_secret(prompt: str) -> str | None:
+    try:
+        return getpass(output.visible(prompt))
+    except EOFError:
+        return None

@@ -1,0 +1,43 @@
+"""`ssh-guard trust`."""
+
+from typing import Annotated
+
+import typer
+
+from ssh_guard.cli import output, prompts
+from ssh_guard.config import rules
+from ssh_guard.config import trust as records
+from ssh_guard.gate.result import REFUSED
+
+
+def trust(
+    context: typer.Context,
+    yes: Annotated[bool, typer.Option("--yes", help="Accept without asking.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Accept what the project's own rules allow. For a person only."""
+    files = [file for file in (rules.project_file(context.obj.project),) if file]
+    accepted = {file.path: file.counts or _accept(file.path, file.terms, yes) for file in files}
+    if as_json:
+        output.show_json({"files": [{"path": path, "trusted": trusted} for path, trusted in accepted.items()]})
+    elif not accepted:
+        output.show("This project has no ssh/rules.toml, so there is nothing to trust.")
+    else:
+        for path, trusted in accepted.items():
+            output.show(f"{path} is {'trusted' if trusted else 'not trusted'}.")
+    raise typer.Exit(0 if all(accepted.values()) else REFUSED)
+
+
+def _accept(path: str, terms: dict[str, str], yes: bool) -> bool:
+    earlier = records.accepted_terms(path) or {}
+    lines = [f"{path} widens what an agent may do:"]
+    for name in sorted({*earlier, *terms}):
+        if earlier.get(name) != terms.get(name):
+            lines += [f"  - {name}: {earlier[name]}"] if name in earlier else []
+            lines += [f"  + {name}: {terms[name]}"] if name in terms else []
+    if yes:
+        output.say(*lines)
+    elif not prompts.confirm("Trust this file?", *lines):
+        return False
+    records.accept(path, terms)
+    return True

@@ -1,0 +1,52 @@
+"""What `ssh-guard check` answers. Nothing here connects, or looks at a host."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from ssh_guard import fastjson
+from ssh_guard.cli import output
+
+
+def verdict_on(command: str, *, local: bool) -> dict[str, object]:
+    if local:
+        from ssh_guard.hook.decide import judge_command
+
+        block = judge_command(command, os.getcwd())
+        if block is None:
+            return _answer("pass", "the hook has no objection to this command")
+        return _answer("block", block.reason, block.hint)
+    from ssh_guard.readonly.classify import classify
+
+    judgement = classify(command)
+    return _answer(judgement.verdict, judgement.reason, judgement.hint, sudo=judgement.sudo)
+
+
+def answer_lines(*, local: bool) -> int:
+    """One verdict for each line of stdin. A bad line is answered too, so that the later answers keep their places."""
+    status = 0
+    for number, line in enumerate(sys.stdin.buffer, 1):
+        if not line.strip():
+            continue
+        command = _command_in(line)
+        if command is None:
+            reason = f'line {number} is not a JSON object such as {{"command": "uptime"}}'
+            output.say(reason)
+            output.show_json(_answer("block" if local else "unknown", reason))
+            status = 2
+        else:
+            output.show_json(verdict_on(command, local=local))
+    return status
+
+
+def _command_in(line: bytes) -> str | None:
+    try:
+        command = fastjson.loads(line.decode("utf-8-sig"))["command"]
+    except (ValueError, TypeError, KeyError, RecursionError):
+        return None
+    return command if isinstance(command, str) else None
+
+
+def _answer(verdict: str, reason: str, hint: str = "", *, sudo: bool = False) -> dict[str, object]:
+    return {"verdict": verdict, "reason": reason, "hint": hint or None, "sudo": sudo}

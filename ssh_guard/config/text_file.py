@@ -1,0 +1,23 @@
+"""Reading a file that a user writes."""
+
+from __future__ import annotations
+
+import os
+
+from ssh_guard.config.errors import ConfigError
+
+SIZE_LIMIT = 1 << 20
+
+
+def read_text(path: str) -> str:
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            too_large = os.fstat(file.fileno()).st_size > SIZE_LIMIT
+            text = "" if too_large else file.read(SIZE_LIMIT)
+    except UnicodeDecodeError:
+        raise ConfigError(f"{path} is not UTF-8 text", "Save it as UTF-8.") from None
+    except OSError as error:
+        raise ConfigError(f"cannot read {path}: {error.strerror}") from None
+    if too_large:
+        raise ConfigError(f"{path} is larger than the limit of 1 MiB")
+    return text

@@ -1,0 +1,52 @@
+"""A TOML file that a user writes: their rules, or their policy.
+
+Importing tomllib would double the cost of a call, so what a file compiles to is remembered under its digest.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+
+from ssh_guard.config import paths
+from ssh_guard.config.digest import digest
+from ssh_guard.config.errors import ConfigError
+from ssh_guard.config.text_file import read_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TypeVar
+
+    Compiled = TypeVar("Compiled")
+
+
+def load(path: str, compile_table: Callable[[dict[str, Any]], Compiled], revision: str) -> Compiled | None:
+    """None if there is no such file. `compile_table` raises ValueError for a fault; `revision` changes when it does."""
+    if not os.path.lexists(path):
+        return None
+    text = read_text(path)
+    memo_path = os.path.join(paths.state_directory(), "compiled", digest(path))
+    stamp = digest(revision, text)
+    compiled: Compiled
+    try:
+        with open(memo_path, "rb") as memo:
+            stored_stamp, compiled = marshal.loads(memo.read())
+        if stored_stamp == stamp:
+            return compiled
+    except (OSError, EOFError, ValueError, TypeError):
+        pass
+
+    import tomllib
+
+    from ssh_guard.config.atomic import write_file
+
+    try:
+        compiled = compile_table(tomllib.loads(text))
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"{path}: {error}") from None
+    try:
+        write_file(memo_path, marshal.dumps((stamp, compiled)))  # type: ignore[arg-type]
+    except OSError:
+        pass  # A read-only home is slower, but still right.
+    return compiled

@@ -1,0 +1,18 @@
+"""Who is calling: a person at a terminal, or anything else."""
+
+from __future__ import annotations
+
+import os
+
+from ssh_guard.agent_commands import CLIENT_MARKERS
+
+
+def is_person() -> bool:
+    # An empty marker counts too: `CLAUDECODE= command` does not make a person.
+    if any(marker in os.environ for marker in CLIENT_MARKERS):
+        return False
+    try:
+        os.close(os.open("/dev/tty", os.O_RDWR | os.O_NOCTTY))
+    except OSError:
+        return False
+    return True

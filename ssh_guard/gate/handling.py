@@ -1,0 +1,54 @@
+"""The frame round every request: however it ends, it ends here, as a `Result`."""
+
+from __future__ import annotations
+
+from ssh_guard.config.errors import ConfigError
+from ssh_guard.config.hosts import Hosts
+from ssh_guard.gate.callers import is_person
+from ssh_guard.gate.decision import NotAllowed, not_for_agents
+from ssh_guard.gate.result import Result
+from ssh_guard.transport.errors import Cancelled, TransportError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ssh_guard.config.hosts import Host
+    from ssh_guard.gate.request import Request
+
+
+def handle(request: Request, action: Callable[[Result], object]) -> Result:
+    """`action` fills the result in, or raises. It keeps `executed` true to what may have happened so far."""
+    result = Result(request)
+    try:
+        action(result)
+    except NotAllowed as error:
+        result.refuse(error.decision)
+    except ConfigError as error:
+        result.fail("config", error.reason, error.hint)
+    except TransportError as error:
+        result.executed = error.executed
+        result.fail(error.kind, error.reason, error.hint)
+    except (KeyboardInterrupt, Cancelled):
+        result.interrupted = True
+        result.fail("connect" if result.executed is False else "outcome_unknown", "the call was interrupted")
+    except BrokenPipeError:
+        raise  # Nobody is left to tell.
+    except Exception as error:
+        # A traceback's status, 1, would pass for the command's own.
+        reason = f"the guard itself failed: {type(error).__name__}: {error}"
+        result.fail("config" if result.executed is False else "outcome_unknown", reason)
+    finally:
+        result.stop_clock()
+    return result
+
+
+def require_person(what: str) -> None:
+    if not is_person():
+        raise NotAllowed(not_for_agents(what))
+
+
+def resolve(name: str, result: Result) -> Host:
+    host = Hosts(result.request.project).resolve(name)
+    result.notices += [notice for hop in (*host.jumps, host) for notice in hop.notices]
+    return host

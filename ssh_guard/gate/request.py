@@ -1,0 +1,66 @@
+"""What a door asks of the gate."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS
+
+
+class Request:
+    """One action on one host. `command` is the caller's own text: it is shown and judged, and never sent."""
+
+    __slots__ = ("command", "host", "id", "project", "started")
+
+    def __init__(self, host: str | None, command: str | None, project: str | None) -> None:
+        self.id = os.urandom(6).hex()
+        self.started = time.monotonic()
+        self.host = host
+        self.command = command
+        self.project = project
+
+
+class RunRequest(Request):
+    """Run a command. `allow_write` is a person's word that it may do anything; the gate checks that there is one."""
+
+    __slots__ = ("allow_write", "dry_run", "timeout")
+    host: str
+    command: str
+
+    def __init__(
+        self,
+        host: str,
+        command: str,
+        project: str | None,
+        *,
+        timeout: float = DEFAULT_TIMEOUT_SECONDS,
+        dry_run: bool = False,
+        allow_write: bool = False,
+    ) -> None:
+        super().__init__(host, command, project)
+        self.timeout = timeout
+        self.dry_run = dry_run
+        self.allow_write = allow_write
+
+
+class ShellRequest(Request):
+    """Open an interactive shell for a person."""
+
+    __slots__ = ("sudo",)
+    host: str
+
+    def __init__(self, host: str, project: str | None, *, sudo: bool = False) -> None:
+        super().__init__(host, None, project)
+        self.sudo = sudo
+
+
+class TrustRequest(Request):
+    """Accept a host's file and pin its key, for a person. With `fingerprint`, only that key will do."""
+
+    __slots__ = ("fingerprint",)
+    host: str
+
+    def __init__(self, host: str, project: str | None, *, fingerprint: str | None = None) -> None:
+        super().__init__(host, None, project)
+        self.fingerprint = fingerprint

@@ -1,0 +1,77 @@
+"""Run a command: resolve, classify, decide, run."""
+
+from __future__ import annotations
+
+from ssh_guard.gate import handling
+from ssh_guard.gate.endpoints import endpoint_of, places
+from ssh_guard.gate.first_contact import with_known_keys
+from ssh_guard.gate.plan import Plan
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ssh_guard.config.hosts import Host
+    from ssh_guard.gate.first_contact import KeyQuestion
+    from ssh_guard.gate.request import RunRequest
+    from ssh_guard.gate.result import Result
+    from ssh_guard.transport.deadline import Cancellation
+
+    Sink = Callable[[bytes], object]
+
+_NOT_FOUND = 127
+
+
+def run(
+    request: RunRequest,
+    stdout: Sink,
+    stderr: Sink,
+    *,
+    accept_key: KeyQuestion | None = None,
+    cancellation: Cancellation | None = None,
+) -> Result:
+    """The sinks get the command's output as it comes. `accept_key` is asked only if the caller is a person."""
+
+    def action(result: Result) -> None:
+        if request.allow_write:
+            handling.require_person("--allow-write")
+        host = handling.resolve(request.host, result)
+        if request.dry_run:
+            _approved_script(Plan(request, host), result)
+        else:
+            with_known_keys(lambda: _execute(request, host, result, stdout, stderr, cancellation), accept_key)
+
+    return handling.handle(request, action)
+
+
+def _approved_script(plan: Plan, result: Result) -> str:
+    """The only source of the text that a server gets."""
+    result.plan = plan
+    plan.decision.enforce()
+    assert plan.judgement.script is not None, "a command that was not parsed is never allowed"
+    return plan.judgement.script
+
+
+def _execute(
+    request: RunRequest, host: Host, result: Result, stdout: Sink, stderr: Sink, cancellation: Cancellation | None
+) -> None:
+    from ssh_guard.transport.session import Session
+
+    with Session(endpoint_of(host), places(), timeout=request.timeout, cancellation=cancellation) as session:
+        # Over a connection that is already there, ssh starts while the classifier loads. It runs nothing yet.
+        session.open_early()
+        script = _approved_script(Plan(request, host), result)
+        try:
+            result.exit_code = session.run(
+                script,
+                stdout=stdout,
+                stderr=stderr,
+                directory=host.settings.get("SSH_REMOTE_PATH"),
+                posix_script=lambda: _approved_script(Plan(request, host, posix=True), result),
+            )
+        except BaseException:
+            result.executed = None if session.executed else False
+            raise
+    result.executed = True
+    if result.exit_code == _NOT_FOUND:
+        result.hint = "A program was not found. No profile is read, so one outside the default PATH needs its path."

@@ -1,0 +1,41 @@
+"""Open an interactive shell, for a person."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from ssh_guard.config.values import items
+from ssh_guard.gate import handling
+from ssh_guard.gate.endpoints import endpoint_of, places
+from ssh_guard.gate.first_contact import with_known_keys
+from ssh_guard.gate.request import ShellRequest
+from ssh_guard.gate.result import Result
+from ssh_guard.transport import interactive
+
+if TYPE_CHECKING:
+    from ssh_guard.gate.first_contact import KeyQuestion
+
+
+def open_shell(request: ShellRequest, *, accept_key: KeyQuestion, ask_secret: Callable[[str], str | None]) -> Result:
+    """`ask_secret` answers the prompts that the host's file cannot: a passphrase, a second factor."""
+
+    def action(result: Result) -> None:
+        handling.require_person("--shell")
+        host = handling.resolve(request.host, result)
+
+        def attempt() -> None:
+            result.exit_code = interactive.shell(
+                endpoint_of(host),
+                places(),
+                directory=host.settings.get("SSH_REMOTE_PATH"),
+                sudo=request.sudo,
+                local_forwards=items(host.settings.get("SSH_LOCAL_FORWARD", "")),
+                remote_forwards=items(host.settings.get("SSH_REMOTE_FORWARD", "")),
+                ask=ask_secret,
+            )
+
+        with_known_keys(attempt, accept_key)
+        result.executed = True
+
+    return handling.handle(request, action)

@@ -1,0 +1,106 @@
+import json
+import os
+import pty
+import select
+import subprocess
+import sys
+import time
+
+import pytest
+
+from ssh_guard.agent_commands import CLIENT_MARKERS
+
+GUARD = [sys.executable, "-m", "ssh_guard"]
+PATIENCE_SECONDS = 60
+# Run in the child itself, since `preexec_fn` is not safe beside pytest's threads.
+ON_TERMINAL = [sys.executable, "-c", "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"]
+
+
+class Terminal:
+    """The guard with a controlling terminal, as a person runs it."""
+
+    def __init__(self, arguments, directory):
+        self.screen = ""
+        self._read_up_to = 0
+        self._descriptor, child = pty.openpty()
+        self.process = subprocess.Popen([*ON_TERMINAL, *GUARD, *arguments], cwd=directory, stdin=child)
+        os.close(child)
+
+    def expect(self, text):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while text not in self.screen[self._read_up_to :]:
+            assert self._read(deadline), f"{text!r} never appeared in:\n{self.screen}"
+        self._read_up_to = self.screen.index(text, self._read_up_to) + len(text)
+
+    def type(self, line):
+        os.write(self._descriptor, f"{line}\n".encode())
+
+    def answer(self, question, line):
+        self.expect(question)
+        self.type(line)
+
+    def status(self):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while self._read(deadline):
+            pass
+        return self.process.wait(5)
+
+    def close(self):
+        os.close(self._descriptor)
+        self.process.kill()
+        self.process.wait()
+
+    def _read(self, deadline):
+        if not select.select([self._descriptor], [], [], max(0, deadline - time.monotonic()))[0]:
+            return False
+        try:
+            data = os.read(self._descriptor, 4096)
+        except OSError:  # Linux reports the end of a terminal as an error.
+            return False
+        self.screen += data.decode(errors="replace")
+        return bool(data)
+
+
+class Guard:
+    """`ssh-guard` in a project. Calling it runs it with no terminal, as an agent does."""
+
+    def __init__(self, project):
+        self.project = project
+        self.terminals = []
+        (project / "ssh/hosts").mkdir(parents=True)
+
+    def add_host(self, name, text):
+        (self.project / f"ssh/hosts/{name}.env").write_text(text)
+
+    def __call__(self, *arguments, stdin=b""):
+        options = {"cwd": self.project, "capture_output": True, "start_new_session": True, "timeout": PATIENCE_SECONDS}
+        return subprocess.run([*GUARD, *arguments], input=stdin, **options)
+
+    def start(self, *arguments):
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen([*GUARD, *arguments], cwd=self.project, start_new_session=True, **pipes)
+
+    def run_json(self, *arguments):
+        done = self("run", "--json", *arguments)
+        return done.returncode, json.loads(done.stdout)
+
+    def at_terminal(self, *arguments):
+        self.terminals.append(Terminal(arguments, self.project))
+        return self.terminals[-1]
+
+
+@pytest.fixture
+def guard(home):
+    for marker in CLIENT_MARKERS:
+        os.environ.pop(marker, None)  # `home` puts the environment back.
+    guard = Guard(home / "project")
+    yield guard
+    for terminal in guard.terminals:
+        terminal.close()
+
+
+@pytest.fixture
+def web(guard, sshd, home):
+    """A read-only host `web` whose key is known."""
+    sshd.trust(home)
+    guard.add_host("web", sshd.host_file())
