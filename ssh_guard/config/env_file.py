@@ -11,9 +11,9 @@ import os
 
 from ssh_guard.config import paths
 from ssh_guard.config.digest import digest
-from ssh_guard.config.errors import ConfigError, line_error
+from ssh_guard.config.errors import line_error
+from ssh_guard.config.text_file import read_text
 
-SIZE_LIMIT = 1 << 20
 # Raise it whenever `_parse` would answer differently for the same text.
 _LAYOUT_VERSION = 1
 
@@ -31,7 +31,7 @@ class Entry:
 
 
 def read(path: str) -> list[Entry]:
-    text = _read_text(path)
+    text = read_text(path)
     layout_path = os.path.join(paths.state_directory(), "layouts", digest(path))
     stamp = digest(str(_LAYOUT_VERSION), text)
     entries = _recall(layout_path, stamp, text)
@@ -39,20 +39,6 @@ def read(path: str) -> list[Entry]:
         entries = _parse(path, text)
         _remember(layout_path, stamp, text, entries)
     return entries
-
-
-def _read_text(path: str) -> str:
-    try:
-        with open(path, encoding="utf-8-sig") as file:
-            too_large = os.fstat(file.fileno()).st_size > SIZE_LIMIT
-            text = "" if too_large else file.read(SIZE_LIMIT)
-    except UnicodeDecodeError:
-        raise ConfigError(f"{path} is not UTF-8 text", "Save it as UTF-8.") from None
-    except OSError as error:
-        raise ConfigError(f"cannot read {path}: {error.strerror}") from None
-    if too_large:
-        raise ConfigError(f"{path} is larger than 1 MiB, the limit for a host file")
-    return text
 
 
 def _parse(path: str, text: str) -> list[Entry]:

@@ -116,7 +116,7 @@ def test_an_unknown_key_gets_the_nearest_right_one(read, key, meant):
     [
         (b"", "does not set SSH_HOST"),
         ("SSH_HOST=db\n".encode("utf-16"), "not UTF-8"),
-        (b"SSH_HOST=db\n" + b"#" * 2**20, "larger than 1 MiB"),
+        (b"SSH_HOST=db\n" + b"#" * 2**20, "limit of 1 MiB"),
     ],
     ids=["empty", "utf-16", "too large"],
 )
