@@ -43,12 +43,16 @@ class Deadline:
         self._end = time.monotonic() + seconds
         self._cancellation = cancellation
 
+    @property
+    def is_cancelled(self) -> bool:
+        return self._cancellation is not None and self._cancellation.is_set
+
     def remaining(self) -> float:
         return max(0.0, self._end - time.monotonic())
 
     def check(self, activity: str) -> None:
         """Raise if the call was cancelled or its time is up. `activity` completes "the deadline passed while …"."""
-        if self._cancellation and self._cancellation.is_set:
+        if self.is_cancelled:
             raise Cancelled
         if not self.remaining():
             reason = f"the deadline of {self.seconds:g} s passed while {activity}"

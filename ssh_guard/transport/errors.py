@@ -10,6 +10,11 @@ if TYPE_CHECKING:
 
     ErrorKind = Literal["config", "connect", "auth", "host_key", "sudo", "timeout", "outcome_unknown"]
 
+SANDBOX_HINT = (
+    "If this runs in an agent's sandbox, let ./ssh/connect.sh run outside it: "
+    "it needs the network, ssh-agent and Unix sockets of its own."
+)
+
 
 class TransportError(Exception):
     """`executed` says whether the command started: True, False, or None where that cannot be known."""
@@ -34,4 +39,19 @@ class HostKeyError(TransportError):
 class Cancelled(Exception):
     """The caller's `Cancellation` was set."""
 
-    executed = False
+    def __init__(self, *, executed: bool = False) -> None:
+        super().__init__("the call was cancelled")
+        self.executed = executed
+
+
+def cannot_start_ssh(error: OSError) -> TransportError:
+    hint = (
+        "Install the OpenSSH client, 8.4 or later, and put it on PATH." if isinstance(error, FileNotFoundError) else ""
+    )
+    return TransportError("config", f"cannot start ssh: {error.strerror}", hint)
+
+
+def last_words(output: bytes) -> str:
+    """The end of what a program or a server printed, as one line that cannot steer a terminal."""
+    lines = [line.strip() for line in output.decode(errors="replace").splitlines() if line.strip()]
+    return "".join(letter if letter.isprintable() else " " for letter in "; ".join(lines[-3:]))[-400:]

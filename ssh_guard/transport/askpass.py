@@ -1,0 +1,96 @@
+"""Answers ssh's prompts from this process, so that no secret is in an argument, the environment or a file."""
+
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from ssh_guard.transport.endpoint import Endpoint
+from ssh_guard.transport.errors import TransportError, last_words
+
+Ask = Callable[[str], str]
+
+_PROGRAM = os.path.join(os.path.dirname(os.path.abspath(__file__)), "askpass.sh")
+_PASSPHRASE_PROMPT = re.compile(r"Enter passphrase for key '(.*)': ")
+# ssh's own prompt, and what PAM asks for the login password; not for a new or a one-time password.
+_PASSWORD_PROMPT = re.compile(
+    r"\S+@\S+'s password: |(\(\S+@\S+\) )?((LDAP|UNIX|Kerberos|\S+'s) )?password( for \S+)?: ?", re.IGNORECASE
+)
+_LONGEST_ANSWER_BYTES = 1022
+
+
+@dataclass
+class Askpass:
+    """`prompts` turns readable when ssh asks something."""
+
+    prompts: int
+    answers: int
+    environment: dict[str, str]
+    _received: bytes = b""
+
+    def serve(self, ssh_pid: int, answer: Callable[[str, bool], str]) -> None:
+        """`answer` is told the prompt, and whether it comes from our ssh and not from one in a ProxyCommand."""
+        *messages, self._received = (self._received + os.read(self.prompts, 65536)).split(b"\0")
+        for message in messages:
+            asker, _, prompt = os.fsdecode(message).partition(" ")
+            reply = os.fsencode(answer(prompt, asker == str(ssh_pid)))
+            if len(reply) > _LONGEST_ANSWER_BYTES or re.search(rb"[\0\r\n]", reply):
+                reason = (
+                    f"ssh takes only a password or passphrase of one line and at most {_LONGEST_ANSWER_BYTES} bytes"
+                )
+                raise TransportError("config", reason)
+            os.write(self.answers, reply + b"\n")
+
+
+@contextmanager
+def listening(private_directory: str) -> Iterator[Askpass]:
+    with ExitStack() as stack:
+        directory = stack.enter_context(tempfile.TemporaryDirectory(prefix="askpass-", dir=private_directory))
+        descriptors = []
+        for name in ("prompts", "answers"):
+            os.mkfifo(os.path.join(directory, name), 0o600)
+            # Open for both, so that neither side waits for the other to open it.
+            descriptors.append(os.open(os.path.join(directory, name), os.O_RDWR))
+            stack.callback(os.close, descriptors[-1])
+        environment = {"SSH_ASKPASS": _PROGRAM, "SSH_ASKPASS_REQUIRE": "force", "SSH_GUARD_ASKPASS": directory}
+        yield Askpass(descriptors[0], descriptors[1], environment)
+
+
+@dataclass
+class Answers:
+    """Gives each secret to its own prompt, once. Raising ends the sign-in before ssh can try an empty answer."""
+
+    endpoint: Endpoint
+    ask: Ask | None
+    gave_password: bool = False
+    gave_passphrase: bool = False
+    locked_key: str | None = None
+
+    def __call__(self, prompt: str, from_our_ssh: bool) -> str:
+        endpoint = self.endpoint
+        if key := _PASSPHRASE_PROMPT.fullmatch(prompt):
+            # ssh cuts the path short in its prompt.
+            is_our_key = os.fsencode(key[1]) == os.fsencode(endpoint.key_path or "")[:100]
+            if from_our_ssh and is_our_key and endpoint.passphrase:
+                self.gave_passphrase = True
+                return endpoint.passphrase()
+            if self.ask:
+                return self.ask(prompt)
+            self.locked_key = key[1]
+            return ""  # ssh goes on to the next key, and the server sees nothing.
+        if from_our_ssh and endpoint.password and _PASSWORD_PROMPT.fullmatch(prompt):
+            if self.gave_password:
+                raise self.password_rejected()
+            self.gave_password = True
+            return endpoint.password()
+        question = last_words(os.fsencode(prompt))
+        if self.ask:
+            return self.ask(question + " ")
+        reason = f"signing in to {endpoint.name} needs an answer that only a person can give: {question!r}"
+        raise TransportError("auth", reason, "Ask a person to set up a key that signs in without a prompt.")
+
+    def password_rejected(self) -> TransportError:
+        hint = "Do not try again: repeated failures can lock the account. Ask a person to check the user and password."
+        return TransportError("auth", f"{self.endpoint.name} did not accept the password", hint)

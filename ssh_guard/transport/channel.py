@@ -1,0 +1,106 @@
+"""One ssh process that runs the launcher through a master, and the three pipes to it."""
+
+from __future__ import annotations
+
+import os
+
+from ssh_guard.transport.control import client_command
+from ssh_guard.transport.errors import cannot_start_ssh
+from ssh_guard.transport.launcher import LAUNCHER, StreamReader, new_tag
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from ssh_guard.transport.deadline import Deadline
+
+_SIGKILL = 9  # The signal module imports enum, which costs more than this whole package.
+_READ_BYTES = 1 << 16
+
+
+class Channel:
+    __slots__ = ("_open", "_pid", "_stdin", "_unsent", "stderr", "stdout")
+
+    def __init__(self, socket_path: str) -> None:
+        tag = new_tag()
+        self.stdout, self.stderr = StreamReader(tag), StreamReader(tag)
+        descriptors: list[int] = []
+        try:
+            for _ in range(3):
+                descriptors += os.pipe()
+            its_stdin, stdin, stdout, its_stdout, stderr, its_stderr = descriptors
+            its_ends = (its_stdin, its_stdout, its_stderr)
+            os.write(stdin, tag + b"\n")
+            self._pid = os.posix_spawnp(
+                "ssh",
+                [*client_command(socket_path, "-T"), LAUNCHER],
+                os.environb,
+                file_actions=[(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(its_ends)],
+            )
+        except OSError as error:
+            for descriptor in descriptors:
+                os.close(descriptor)
+            raise cannot_start_ssh(error) from error
+        for descriptor in its_ends:
+            os.close(descriptor)
+        os.set_blocking(stdin, False)
+        self._stdin: int | None = stdin
+        self._unsent = memoryview(b"")
+        self._open = {stdout: self.stdout, stderr: self.stderr}
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self._open)
+
+    def send(self, message: bytes) -> None:
+        """The protocol takes turns, so the message before this one has gone."""
+        self._unsent = memoryview(message)
+        self._write()
+
+    def exchange(self, deadline: Deadline, at_most: float = 60, also: Sequence[int] = ()) -> None:
+        """Wait once, for the pipes or for `also`, and move what can be moved."""
+        writable = [self._stdin] if self._unsent and self._stdin is not None else []
+        for descriptor in deadline.wait([*self._open, *also], writable, at_most):
+            if descriptor == self._stdin:
+                self._write()
+            elif descriptor in self._open:
+                self._read(descriptor)
+
+    def hang_up(self) -> None:
+        """Have the launcher stop the command. Output can still be read."""
+        if self._stdin is not None:
+            os.close(self._stdin)
+            self._stdin = None
+
+    def wait(self) -> int:
+        """ssh's exit status, once its output has ended."""
+        self.hang_up()
+        pid, self._pid = self._pid, 0
+        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+
+    def close(self) -> None:
+        """Never waits for the pipes: the master holds them too, and it may be frozen."""
+        self.hang_up()
+        while self._open:
+            os.close(self._open.popitem()[0])
+        if self._pid:
+            os.kill(self._pid, _SIGKILL)
+            self.wait()
+
+    def _write(self) -> None:
+        if self._stdin is None:
+            return
+        try:
+            self._unsent = self._unsent[os.write(self._stdin, self._unsent) :]
+        except BlockingIOError:
+            pass
+        except BrokenPipeError:  # The session has ended, as the other pipes will show.
+            self.hang_up()
+
+    def _read(self, descriptor: int) -> None:
+        if chunk := os.read(descriptor, _READ_BYTES):
+            self._open[descriptor].feed(chunk)
+        else:
+            reader = self._open.pop(descriptor)
+            os.close(descriptor)
+            reader.flush()

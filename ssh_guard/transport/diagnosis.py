@@ -1,0 +1,91 @@
+"""Turns what ssh printed when it could not connect into a cause and a remedy."""
+
+import os
+import re
+
+from ssh_guard.transport.askpass import Answers
+from ssh_guard.transport.errors import SANDBOX_HINT, HostKeyError, TransportError, last_words
+from ssh_guard.transport.route import Route
+
+_DENIED = re.compile(r"Permission denied \((.*)\)|Too many authentication failures")
+_SANDBOX_SIGNS = re.compile(
+    "Operation not permitted|Permission denied|Network is unreachable|Temporary failure in name resolution|unix_listener"
+)
+_DO_NOT_RETRY = "Do not try again: repeated failures can get this machine banned."
+
+
+def was_denied(output: bytes) -> bool:
+    """The connection got as far as signing in."""
+    return _DENIED.search(os.fsdecode(output)) is not None
+
+
+def diagnose(route: Route, output: bytes, answers: Answers | None = None) -> TransportError:
+    text = os.fsdecode(output)
+    name = route.endpoint.name
+    if "Host key verification failed" in text:
+        return _host_key_error(route, text)
+    if answers and (denied := _DENIED.search(text)):
+        return _sign_in_error(route, text, denied[1], answers)
+    reason = f"cannot connect to {name} ({route.address}): {last_words(output) or 'ssh gave no reason'}"
+    if "Unable to negotiate" in text:
+        hint = "The server offers only algorithms that ssh has retired. A person can allow one in SSH_EXTRA_OPTS."
+    elif _SANDBOX_SIGNS.search(text):
+        hint = SANDBOX_HINT
+    elif route.jump and "UNKNOWN port 65535" in text:
+        reason = f"the jump host {route.jump.endpoint.name} could not reach {name} ({route.hostname}:{route.port})"
+        hint = "Check the address as the jump host sees it, and that the jump host allows TCP forwarding."
+    else:
+        hint = "Check SSH_HOST and SSH_PORT, that the server is up, and any VPN or firewall on the way."
+    return TransportError("connect", reason, hint)
+
+
+def _host_key_error(route: Route, text: str) -> HostKeyError:
+    server = f"{route.endpoint.name} ({route.address})"
+    # To ssh, a key of another type than the pinned one is merely new.
+    changed = "has changed" in text or "revoked" in text.lower() or os.path.exists(route.pin_path)
+    if changed:
+        offered = re.search(r"SHA256:[\w+/]+", text)
+        reason = f"the host key of {server} has changed" + (f": it is now {offered[0]}" if offered else "")
+        hint = (
+            "The server was rebuilt, or someone is intercepting the connection. "
+            "Ask a person to find out which, and only then to run: ssh-guard host trust NAME"
+        )
+    else:
+        reason = f"the host key of {server} is unknown"
+        hint = "Ask a person to check its fingerprint and pin it: ssh-guard host trust NAME"
+    return HostKeyError(reason, hint, route.endpoint, changed=changed)
+
+
+def _sign_in_error(route: Route, text: str, methods: str | None, answers: Answers) -> TransportError:
+    name, key_path = route.endpoint.name, route.endpoint.key_path
+    if answers.gave_password:
+        return answers.password_rejected()
+    if answers.locked_key:
+        reason = f"the key {answers.locked_key} needs its passphrase to sign in to {name}"
+        hint = f"Ask a person to load it into ssh-agent: ssh-add {answers.locked_key}"
+    elif "UNPROTECTED PRIVATE KEY" in text:
+        reason = f"ssh will not use the key for {name}, since other users can read its file"
+        hint = f"Ask a person to run: chmod 600 {key_path or 'KEY'}"
+    elif unusable := re.search(r"^Load key .*", text, re.MULTILINE):
+        reason = f"ssh cannot use the key for {name}: {unusable[0].strip()}"
+        hint = "Ask a person to check that SSH_KEY_PATH names a private key, and its passphrase if it has one."
+    elif methods is None:
+        reason = f"{name} hung up after being offered too many keys"
+        hint = "Ask a person to name the right one in SSH_KEY_PATH."
+    elif "publickey" not in methods:
+        reason = f"{name} asks {route.user} for a password or a second factor ({methods})"
+        hint = "Ask a person to set SSH_PASSWORD, or to set up a key that is enough by itself."
+    elif key_path:
+        reason = f"{name} did not accept the key {key_path} for {route.user}"
+        if answers.gave_passphrase:
+            reason += ", or its passphrase is wrong"
+        hint = f"{_DO_NOT_RETRY} Ask a person to check SSH_USER and SSH_KEY_PATH."
+    elif route.endpoint.password:
+        reason = f"{name} takes no password, only: {methods}"
+        hint = "Ask a person to set SSH_KEY_PATH."
+    else:
+        reason = f"{name} accepted no key from ssh-agent or ~/.ssh for {route.user}"
+        hint = f"{_DO_NOT_RETRY} Ask a person to check SSH_USER, and to run ssh-add or set SSH_KEY_PATH."
+        if not os.path.exists(os.environ.get("SSH_AUTH_SOCK", "")):
+            hint += " No ssh-agent is in reach: SSH_AUTH_SOCK is unset or stale here, or a sandbox hides it."
+    return TransportError("auth", reason, hint)

@@ -1,0 +1,41 @@
+"""The command's own input, sent a frame at a time as the launcher asks for it."""
+
+import os
+
+from ssh_guard.transport.channel import Channel
+from ssh_guard.transport.deadline import Deadline
+from ssh_guard.transport.launcher import input_message
+
+# Within OpenSSH's window, so that a command which reads nothing cannot hold up the news that we have gone.
+_FRAME_BYTES = 1 << 20
+
+
+class Feed:
+    def __init__(self, source: bytes | int) -> None:
+        self._source = source if isinstance(source, int) else memoryview(source)
+        self._exhausted = False
+
+    def serve(self, channel: Channel) -> list[int]:
+        """Answer the launcher if it is asking. Returns the descriptor to wait for when there is no answer yet."""
+        events = channel.stderr.events
+        if b"more" not in events:
+            return []
+        if self._exhausted or b"exit" in events:
+            frame = b""
+        elif isinstance(self._source, int):
+            frame = self._read_what_is_there(self._source)
+            if not frame and not self._exhausted:
+                return [self._source]
+        else:
+            frame, self._source = bytes(self._source[:_FRAME_BYTES]), self._source[_FRAME_BYTES:]
+        del events[b"more"]
+        channel.send(input_message(frame))
+        return []
+
+    def _read_what_is_there(self, descriptor: int) -> bytes:
+        frame = bytearray()
+        while len(frame) < _FRAME_BYTES and not self._exhausted and Deadline(0).wait([descriptor]):
+            chunk = os.read(descriptor, _FRAME_BYTES - len(frame))
+            frame += chunk
+            self._exhausted = not chunk
+        return bytes(frame)

@@ -1,0 +1,118 @@
+"""Starts and ends masters: the signed-in connections that all sessions share. Each jump host has its own."""
+
+import os
+from pathlib import Path
+
+from ssh_guard.transport import askpass
+from ssh_guard.transport.control import Control, client_command, is_private, literal, make_private
+from ssh_guard.transport.deadline import Deadline
+from ssh_guard.transport.diagnosis import diagnose
+from ssh_guard.transport.endpoint import Endpoint, Places
+from ssh_guard.transport.errors import SANDBOX_HINT, TransportError
+from ssh_guard.transport.lock import signing_in
+from ssh_guard.transport.options import connection_command, connection_environment, sign_in_options
+from ssh_guard.transport.process import POLL_SECONDS, complete, started
+from ssh_guard.transport.route import Route, resolve
+
+IDLE_SECONDS = 180
+# A master that takes longer to answer on its own socket is frozen.
+ANSWER_SECONDS = 3.0
+
+
+def connect(
+    endpoint: Endpoint,
+    places: Places,
+    deadline: Deadline,
+    *,
+    ask: askpass.Ask | None = None,
+    idle_seconds: int = IDLE_SECONDS,
+) -> str:
+    """The socket of a live master with the endpoint's present settings. Signs in if there is none.
+
+    `ask` puts to a person the prompts that the endpoint's own secrets do not answer.
+    """
+    control = Control(endpoint, places)
+    make_private(places.control_directory)
+    try:
+        with signing_in(control.lock_path, deadline, endpoint.name):
+            alive = _tell(control.socket_path, "check", deadline)
+            if alive and control.is_current():
+                return control.socket_path
+            route = resolve(endpoint, places, deadline)
+            record = route.digest(), route.config_stamps | route.key_stamps()
+            if not alive or control.read_record()[0] != record[0]:
+                if alive:
+                    _tell(control.socket_path, "stop", deadline)  # Its running commands may finish.
+                Path(control.socket_path).unlink(missing_ok=True)
+                sign_in(route, places, control.socket_path, deadline, ask, idle_seconds)
+            control.write_record(*record)
+    except OSError as error:
+        reason = f"cannot keep a connection in {places.control_directory}: {error.strerror}"
+        raise TransportError("config", reason, SANDBOX_HINT) from error
+    return control.socket_path
+
+
+def connect_jump(route: Route, places: Places, deadline: Deadline, ask: askpass.Ask | None = None) -> str | None:
+    """The socket of the master through which `route` is reached, if it has a jump host."""
+    if route.jump is None:
+        return None
+    was_up = Control(route.jump.endpoint, places).is_current()
+    socket_path = connect(route.jump.endpoint, places, deadline, ask=ask)
+    if not was_up:
+        # Before 10.1, sshd delays small packets by 40 ms until the connection has had a session. A refusal is harmless.
+        command = [*client_command(socket_path, "-T"), "true"]
+        complete(command, deadline, f"connecting to {route.jump.endpoint.name}", at_most=1)
+    return socket_path
+
+
+def sign_in(
+    route: Route, places: Places, socket_path: str, deadline: Deadline, ask: askpass.Ask | None, idle_seconds: int
+) -> None:
+    """Leave a master listening on `socket_path`. It is tried once."""
+    endpoint = route.endpoint
+    if endpoint.key_path is not None and not os.path.isfile(endpoint.key_path):
+        reason = f"the key {endpoint.key_path} for {endpoint.name} does not exist"
+        raise TransportError("config", reason, "Check SSH_KEY_PATH in the host file.")
+    jump_socket = connect_jump(route, places, deadline, ask)
+    options = {"ControlMaster": "yes", "ControlPersist": str(idle_seconds)}
+    options |= sign_in_options(route, with_person=ask is not None)
+    command = connection_command(route, jump_socket, options, ["-N", "-f", "-S", literal(socket_path)])
+    answers = askpass.Answers(endpoint, ask)
+    with (
+        askpass.listening(places.control_directory) as prompter,
+        started(command, prompter.environment | connection_environment(jump_socket)) as process,
+    ):
+        while process.popen.poll() is None:
+            deadline.check(f"connecting to {endpoint.name} ({route.address})")
+            if deadline.wait([prompter.prompts], at_most=POLL_SECONDS):
+                prompter.serve(process.popen.pid, answers)
+        if process.popen.returncode != 0 or not os.path.exists(socket_path):
+            raise diagnose(route, process.output(), answers)
+
+
+def disconnect(endpoint: Endpoint, places: Places) -> bool:
+    """End the endpoint's master, and with it the commands that it carries. False if there was none."""
+    return is_private(places.control_directory) and end(Control(endpoint, places).socket_path)
+
+
+def disconnect_all(places: Places) -> None:
+    if is_private(places.control_directory):
+        for path in Path(places.control_directory).iterdir():
+            if path.is_socket():
+                end(str(path))
+
+
+def end(socket_path: str) -> bool:
+    ended = _tell(socket_path, "exit", Deadline(2 * ANSWER_SECONDS))
+    # The master removes its socket as it leaves. A successor that came sooner would lose its own.
+    leaving = Deadline(1 if ended else 0)
+    while os.path.exists(socket_path) and leaving.remaining():
+        leaving.wait(at_most=POLL_SECONDS)
+    return ended
+
+
+def _tell(socket_path: str, request: str, deadline: Deadline) -> bool:
+    if not os.path.exists(socket_path):
+        return False
+    command = client_command(socket_path, "-O", request)
+    return complete(command, deadline, "waiting for the shared connection", at_most=ANSWER_SECONDS)[0] == 0

@@ -1,0 +1,224 @@
+"""Run one script on a server.
+
+Until the launcher is ready the server has not seen the script, so any fault may be mended and tried again. The
+go-ahead is sent once, and after it nothing is.
+"""
+
+from __future__ import annotations
+
+from ssh_guard.transport.channel import Channel
+from ssh_guard.transport.control import Control, stamp
+from ssh_guard.transport.deadline import Deadline
+from ssh_guard.transport.errors import Cancelled, TransportError, last_words
+from ssh_guard.transport.launcher import run_message, stop_message
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ssh_guard.transport.deadline import Cancellation
+    from ssh_guard.transport.endpoint import Endpoint, Places
+
+    Sink = Callable[[bytes], object]
+
+# How long a silent master goes unsuspected.
+PATIENCE_SECONDS = 3.0
+# The launcher gives a command one second between TERM and KILL.
+_STOP_SECONDS = 1.5
+_MOST_RECONNECTIONS = 2
+
+
+def run(
+    endpoint: Endpoint,
+    places: Places,
+    script: str,
+    *,
+    stdout: Sink,
+    stderr: Sink,
+    timeout: float,
+    directory: str | None = None,
+    posix_script: Callable[[], str] | None = None,
+    stdin: bytes | int | None = None,
+    cancellation: Cancellation | None = None,
+) -> int:
+    """`Session.run`, for a caller who has nothing to do while the session opens."""
+    with Session(endpoint, places, timeout=timeout, cancellation=cancellation) as session:
+        return session.run(
+            script, stdout=stdout, stderr=stderr, directory=directory, posix_script=posix_script, stdin=stdin
+        )
+
+
+class Session:
+    """A context manager for one script. Leaving it, by an exception too, stops whatever still runs on the server.
+
+    `timeout` covers everything from here on. `executed` turns true when the go-ahead is sent.
+    """
+
+    __slots__ = ("_channel", "_control", "_deadline", "_endpoint", "_places", "executed")
+
+    def __init__(
+        self, endpoint: Endpoint, places: Places, *, timeout: float, cancellation: Cancellation | None = None
+    ) -> None:
+        self._endpoint = endpoint
+        self._places = places
+        self._control = Control(endpoint, places)
+        self._deadline = Deadline(timeout, cancellation)
+        self._channel: Channel | None = None
+        self.executed = False
+
+    def __enter__(self) -> Session:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def open_early(self) -> None:
+        """Have the launcher start while the caller decides, if there is a master. Signs in nowhere and runs nothing."""
+        if self._channel is None and self._control.is_current():
+            try:
+                self._channel = Channel(self._control.socket_path)
+            except TransportError:
+                pass  # `run` meets the same fault, and reports it.
+
+    def run(
+        self,
+        script: str,
+        *,
+        stdout: Sink,
+        stderr: Sink,
+        directory: str | None = None,
+        posix_script: Callable[[], str] | None = None,
+        stdin: bytes | int | None = None,
+    ) -> int:
+        """Have bash run `script`, stream its output to the sinks, and return its exit status.
+
+        Where there is no bash, /bin/sh runs what `posix_script` returns. `stdin` is the input, or a descriptor to read
+        it from. Raises `TransportError`, `Cancelled`, and whatever the callables raise.
+        """
+        if self.executed:
+            raise RuntimeError("a session runs one script")
+        channel = self._reach_launcher()
+        if channel.stderr.events[b"ready"][0] != b"bash":
+            if posix_script is None:
+                raise TransportError("config", f"{self._endpoint.name} has no bash", "Install bash on the server.")
+            script = posix_script()
+        message = run_message(script, directory, self._deadline.remaining(), stdin is not None)
+        self._deadline.check(f"opening a session on {self._endpoint.name}")
+        channel.stdout.sink, channel.stderr.sink = stdout, stderr
+        self.executed = True
+        channel.send(message)
+        self._stream(channel, stdin)
+        return self._outcome(channel, directory)
+
+    def close(self) -> None:
+        channel, self._channel = self._channel, None
+        if channel is not None:
+            left_jobs = channel.is_open and b"exit" in channel.stderr.events
+            channel.close()
+            if left_jobs:
+                self._stop_background_jobs(int(channel.stderr.events[b"ready"][1]))
+
+    def _reach_launcher(self) -> Channel:
+        name = self._endpoint.name
+        reconnections = 0
+        pause = 0.02
+        self.open_early()
+        while True:
+            if self._channel is None:
+                self._ensure_master()
+                self._channel = Channel(self._control.socket_path)
+            channel = self._channel
+            if self._await_launcher(channel):
+                return channel
+            lost = channel.is_open or channel.wait() == 255
+            self.close()
+            if b"Session open refused" in channel.stderr.noise:  # All of the server's MaxSessions are in use.
+                self._deadline.wait(at_most=pause)
+                self._deadline.check(f"waiting for {name} to allow another session")
+                pause = min(pause * 2, 0.5)
+                self.open_early()
+                continue
+            said = last_words(channel.stdout.noise + b"\n" + channel.stderr.noise) or "it printed nothing"
+            if not lost:
+                hint = "The account needs a login shell that can start /bin/sh, and no forced command."
+                raise TransportError("connect", f"{name} ended the session before any command could run: {said}", hint)
+            reconnections += 1
+            if reconnections > _MOST_RECONNECTIONS:
+                raise TransportError("connect", f"the connection to {name} keeps closing: {said}", "Nothing ran.")
+
+    def _await_launcher(self, channel: Channel) -> bool:
+        """False if the session ended first, or if its master was frozen and has been replaced."""
+        socket = stamp(self._control.socket_path)
+        patience = Deadline(PATIENCE_SECONDS)
+        while channel.is_open and b"ready" not in channel.stderr.events:
+            self._deadline.check(f"opening a session on {self._endpoint.name}")
+            if not patience.remaining():
+                self._ensure_master()
+                if stamp(self._control.socket_path) != socket:
+                    return False
+                patience = Deadline(PATIENCE_SECONDS)
+            channel.exchange(self._deadline, patience.remaining())
+        return channel.is_open
+
+    def _ensure_master(self) -> None:
+        from ssh_guard.transport.master import connect
+
+        connect(self._endpoint, self._places, self._deadline)
+
+    def _stream(self, channel: Channel, stdin: bytes | int | None) -> None:
+        feed = None
+        if stdin is not None:
+            from ssh_guard.transport.feed import Feed
+
+            feed = Feed(stdin)
+        while channel.is_open and self._deadline.remaining():
+            if self._deadline.is_cancelled:
+                raise Cancelled(executed=True)
+            channel.exchange(self._deadline, also=feed.serve(channel) if feed else ())
+
+    def _outcome(self, channel: Channel, directory: str | None) -> int:
+        name = self._endpoint.name
+        events = channel.stderr.events
+        late = not self._deadline.remaining()
+        if channel.is_open:
+            channel.hang_up()
+            grace = Deadline(_STOP_SECONDS)
+            while channel.is_open and grace.remaining():
+                channel.exchange(grace)
+            channel.stdout.flush()
+            channel.stderr.flush()
+        if b"no-directory" in events:
+            self.executed = False
+            hint = "Check SSH_REMOTE_PATH in the host file."
+            raise TransportError("config", f"cannot enter the directory {directory!r} on {name}", hint)
+        ended = b"exit" in events and b"exit" in channel.stdout.events
+        if ended and not channel.is_open:
+            return int(events[b"exit"][0])
+        if not late:
+            reason = f"the session on {name} ended before the command reported its exit status"
+            hint = "It may have run in part or in full, and was not repeated. Look at the server before you try again."
+            raise TransportError("outcome_unknown", reason, hint, executed=None)
+        reason = f"the deadline of {self._deadline.seconds:g} s passed"
+        hint = "Ask for less, or allow more time with --timeout."
+        if ended:
+            reason += ": the command had ended, but a job that it left in the background kept its output open"
+            hint = "Redirect the output of a job that is to stay: JOB >FILE 2>&1 &"
+        elif channel.is_open:
+            reason += f"; {name} was told to stop the command, but has not confirmed it"
+        else:
+            reason += ", and the command was stopped"
+        raise TransportError("timeout", reason, hint, executed=b"started" in events or None)
+
+    def _stop_background_jobs(self, leader: int) -> None:
+        """The first launcher left with its command, so a second one is needed."""
+        try:
+            channel = Channel(self._control.socket_path)
+        except TransportError:
+            return
+        try:
+            channel.send(stop_message(leader))
+            grace = Deadline(2 * _STOP_SECONDS)
+            while channel.is_open and grace.remaining() and b"stopping" not in channel.stderr.events:
+                channel.exchange(grace)
+        finally:
+            channel.close()
