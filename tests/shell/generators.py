@@ -168,7 +168,7 @@ class Scripts:
             forms += [
                 lambda: f"(({self.arithmetic()}))",
                 lambda: f"for ((i = 0; i < 2; i++)) {{ {script()}}}",
-                lambda: (self.array,),
+                self.array,
                 lambda: f"hear < <({self.command()})",
                 lambda: "case a in a) say 1 ;& b) say 2 ;;& *) say 3 ;; esac",
                 lambda: f"((say a); {self.command()} )",
