@@ -40,6 +40,8 @@ def show_fields(fields: dict[str, object]) -> None:
             value = ", ".join(value)
         elif isinstance(value, bool):
             value = "yes" if value else "no"
+        elif isinstance(value, float):
+            value = f"{value:g}"
         if value not in (None, ""):
             show(f"{name + ':':{width}}{value}")
 

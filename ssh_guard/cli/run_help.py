@@ -8,7 +8,7 @@ from ssh_guard.run_options import OPTIONS, Option
 
 
 def run(context: typer.Context, **_: object) -> None:
-    """Run a command on a host, if it only reads or the host's access allows it.
+    """Run a command on a host, if the guard allows it.
 
     Options stand before HOST. Quote COMMAND as a whole, so that your own shell leaves its pipes and globs alone.
 

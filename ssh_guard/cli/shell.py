@@ -35,8 +35,8 @@ def _summary(hosts: Hosts, name: str) -> str:
     return "  ".join([host.address, *filter(None, labels)])
 
 
-def _ask_secret(prompt: str) -> str | None:
+def _ask_secret(prompt: str) -> str:
     try:
         return getpass(output.visible(prompt))
     except EOFError:
-        return None
+        raise KeyboardInterrupt from None  # An empty answer would count as a failed sign-in.

@@ -8,12 +8,8 @@ from __future__ import annotations
 _SWITCHES = {
     "-4": "AddressFamily=inet",
     "-6": "AddressFamily=inet6",
-    "-A": "ForwardAgent=yes",
-    "-a": "ForwardAgent=no",
     "-C": "Compression=yes",
     "-K": "GSSAPIAuthentication=yes",
-    "-X": "ForwardX11=yes",
-    "-x": "ForwardX11=no",
 }
 _PREFIXES = {"-o": "", "-B": "BindInterface=", "-c": "Ciphers=", "-I": "PKCS11Provider=", "-m": "MACs="}
 _OWN_KEYS = {
@@ -36,6 +32,8 @@ _SET_BY_THE_GUARD = (
     "ControlMaster",
     "ControlPath",
     "ControlPersist",
+    "ForwardAgent",
+    "ForwardX11",
     "RemoteCommand",
     "RequestTTY",
     "StrictHostKeyChecking",

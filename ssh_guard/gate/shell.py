@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ssh_guard.gate.first_contact import KeyQuestion
 
 
-def open_shell(request: ShellRequest, *, accept_key: KeyQuestion, ask_secret: Callable[[str], str | None]) -> Result:
+def open_shell(request: ShellRequest, *, accept_key: KeyQuestion, ask_secret: Callable[[str], str]) -> Result:
     """`ask_secret` answers the prompts that the host's file cannot: a passphrase, a second factor."""
 
     def action(result: Result) -> None:
