@@ -8,6 +8,7 @@ from ssh_guard.readonly import credentials, names, variables
 from ssh_guard.readonly.argument import HOLE, Argument
 from ssh_guard.readonly.programs import run_inner_command
 from ssh_guard.readonly.verdict import UNKNOWN, Objection
+from ssh_guard.shell.syntax import is_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -91,7 +92,7 @@ def declare(call: Call) -> None:
     for word in call.operands:
         name, equals, _ = word.text.partition("=")
         value = word.after(len(name) + 1) if equals else None
-        if call.has("-p") and not equals and variables.is_name(name):
+        if call.has("-p") and not equals and is_name(name):
             continue
         if call.name == "export" or call.has("-x"):
             variables.export(name, value, call.context)

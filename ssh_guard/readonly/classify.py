@@ -7,7 +7,7 @@ from ssh_guard.readonly.flow import Flow, Input
 from ssh_guard.readonly.rulebook import RuleBook
 from ssh_guard.readonly.statements import judge_script, judge_shell
 from ssh_guard.readonly.verdict import UNKNOWN, Judgement, Objection
-from ssh_guard.shell.errors import LimitError, NotPortable, ParseError
+from ssh_guard.shell.errors import LimitError, NotPortable, ShellError
 from ssh_guard.shell.parse import parse
 from ssh_guard.shell.render import render
 from ssh_guard.shell.tree import Command, Script, Word
@@ -45,7 +45,7 @@ def classify(
         objection = Objection(UNKNOWN, "the command is nested too deep", "Split it into simpler calls.")
     except NotPortable as error:
         objection = Objection(UNKNOWN, f"the server has no bash, and {error}", "Write it in POSIX sh.")
-    except (ParseError, ValueError) as error:
+    except ShellError as error:
         objection = Objection(
             UNKNOWN, f"could not parse the command: {error}", "Check its quoting; it is read as bash."
         )

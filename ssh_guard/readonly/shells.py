@@ -8,7 +8,7 @@ from ssh_guard.readonly.context import Shell
 from ssh_guard.readonly.flow import Input
 from ssh_guard.readonly.statements import judge_shell
 from ssh_guard.readonly.verdict import UNKNOWN, Objection
-from ssh_guard.shell.errors import LimitError, NotPortable, ParseError
+from ssh_guard.shell.errors import LimitError, NotPortable, ShellError
 from ssh_guard.shell.parse import parse
 from ssh_guard.shell.render import render
 from ssh_guard.shell.tree import Node, Parameter, Part, Script, Text, Word
@@ -77,10 +77,10 @@ def _judge_text(call: Call, text: str, posix: bool, stdin: Input | None = None) 
         judged = render(judge_shell(Shell(script, posix, context.shell.directory), context), posix)
     except LimitError:
         raise
-    except ParseError as error:
-        raise Objection(UNKNOWN, f"could not parse the script of `{call.name}`: {error}") from None
     except NotPortable as error:
         raise Objection(UNKNOWN, f"`{call.name}` may not be bash, and {error}", "Use `bash -c`, or POSIX sh.") from None
+    except ShellError as error:
+        raise Objection(UNKNOWN, f"could not parse the script of `{call.name}`: {error}") from None
     context.inquiry.spend(len(judged))
     # A script that starts with a dash or a plus would be taken for an option.
     return f" {judged}" if judged.startswith(("-", "+")) else judged

@@ -10,6 +10,7 @@ from ssh_guard.readonly.flow import Flow, Input
 from ssh_guard.readonly.redirects import judge_redirects
 from ssh_guard.readonly.verdict import UNKNOWN, Objection
 from ssh_guard.shell import tree
+from ssh_guard.shell.syntax import is_name
 
 _COMPARISONS = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")
 
@@ -128,7 +129,7 @@ def _judge_conditional(test: tree.Conditional, context: Context) -> tree.Conditi
             continue
         argument = judge_word(word, context)
         argument.flow.feed(context.inquiry.variable("BASH_REMATCH"))
-        if operator_at(index - 1) in ("-v", "-R") and not variables.is_name(argument.text):
+        if operator_at(index - 1) in ("-v", "-R") and not is_name(argument.text):
             reason = f"`-v` with {argument.shown} makes bash evaluate a subscript"
             context.inquiry.record(Objection(UNKNOWN, reason, "Give it a plain variable name."))
         words.append(argument.word)
@@ -143,7 +144,7 @@ def _judge_function(function: tree.Function, context: Context) -> tree.Function:
     is_recursive = any(
         isinstance(node, tree.Command) and node.words and node.words[0].text == name for node in function.body.walk()
     )
-    if name in functions or is_recursive or not variables.is_name(name):
+    if name in functions or is_recursive or not is_name(name):
         raise Objection(UNKNOWN, f"the function `{name[:80]}` calls itself, is defined twice, or has an odd name")
     functions[name] = stdin, output
     return tree.Function(FUNCTION_PREFIX + name, body)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ssh_guard.readonly import credentials, names
 from ssh_guard.readonly.argument import HOLE, Argument, is_numeric
 from ssh_guard.readonly.verdict import UNKNOWN, Objection
+from ssh_guard.shell.syntax import is_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,10 +14,6 @@ if TYPE_CHECKING:
 
 # Through these the command itself, or any user of the server, could supply a program's configuration.
 _UNTRUSTED_PARTS = frozenset(("dev", "proc", "fd", "stdin", "environ", "cmdline", "tmp", "shm", "log", "..", "-"))
-
-
-def is_name(text: str) -> bool:
-    return text.isascii() and text.isidentifier()
 
 
 def assign(name: str, value: Argument | Flow | None, context: Context) -> None:
