@@ -9,7 +9,6 @@ from __future__ import annotations
 import marshal
 import os
 import stat
-
 from _blake2 import blake2b
 
 from ssh_guard.transport.errors import SANDBOX_HINT, TransportError

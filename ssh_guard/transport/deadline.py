@@ -67,7 +67,7 @@ class Deadline:
             poll.register(descriptor, select.POLLIN)
         for descriptor in writable:
             poll.register(descriptor, select.POLLOUT)
-        alarm = self._cancellation and self._cancellation.descriptor
+        alarm = self._cancellation.descriptor if self._cancellation else None
         if alarm is not None:
             poll.register(alarm, select.POLLIN)
         return [ready for ready, _ in poll.poll(min(self.remaining(), at_most) * 1000) if ready != alarm]

@@ -9,7 +9,7 @@ from ssh_guard.transport.route import Route
 
 _DENIED = re.compile(r"Permission denied \((.*)\)|Too many authentication failures")
 _SANDBOX_SIGNS = re.compile(
-    "Operation not permitted|Permission denied|Network is unreachable|Temporary failure in name resolution|unix_listener"
+    "Operation not permitted|Permission denied|Network is unreachable|failure in name resolution|unix_listener"
 )
 _DO_NOT_RETRY = "Do not try again: repeated failures can get this machine banned."
 
@@ -31,7 +31,7 @@ def diagnose(route: Route, output: bytes, answers: Answers | None = None) -> Tra
         hint = "The server offers only algorithms that ssh has retired. A person can allow one in SSH_EXTRA_OPTS."
     elif _SANDBOX_SIGNS.search(text):
         hint = SANDBOX_HINT
-    elif route.jump and "UNKNOWN port 65535" in text:
+    elif route.jump and re.search("kex_exchange_identification|UNKNOWN port 65535", text):
         reason = f"the jump host {route.jump.endpoint.name} could not reach {name} ({route.hostname}:{route.port})"
         hint = "Check the address as the jump host sees it, and that the jump host allows TCP forwarding."
     else:

@@ -58,8 +58,11 @@ _FUNCTIONS = (
     # first, or it would report an exit. KILL comes from a new process, which is not in the list that it works through.
     'sg_stop() { trap "" HUP PIPE TERM; exec 4>&-; sg_all="$(sg_tree $1) $(pgrep -s $1)"; '
     "kill -TERM $1 -$1 $sg_all; sleep 1; (kill -KILL $1 $sg_all -$1); }; "
-    'sg_tick() { trap "" PIPE; while [ $sg_number -gt 0 ] && sleep 1 4>&- && echo "$sg_tag tick" >&4; '
-    "do sg_number=$((sg_number - 1)); done; sg_stop $$; }; "
+    "sg_time() { exec >/dev/null 4>&-; "
+    "while [ $sg_number -gt 0 ] && sleep 1; do sg_number=$((sg_number - 1)); done; sg_stop $$; }; "
+    # Unread input can hide the end of stdin. sshd then still closes stdout, though not stderr.
+    'sg_tick() { trap "" PIPE; exec 4>&-; while sleep 1 >/dev/null && echo "$sg_tag tick"; do :; done; '
+    "exec >/dev/null; sg_stop $$; }; "
     # Input that is cut short must not look complete, so this holds the pipe open until the command is dead.
     'sg_feed() { trap "" TERM; trap : PIPE; while echo "$sg_tag more" >&4 && read -r sg_word; do '
     "[ $sg_word = 0 ] && return; head -c $sg_word || { [ $? -gt 128 ] && return; break; }; done; sg_stop $$; }; "
@@ -67,7 +70,7 @@ _FUNCTIONS = (
 
 # Not a function, since bash would then sign its error messages with another name.
 _RUN = (
-    '{ (set -- "$sg_script"; unset -f sg_tree sg_stop sg_tick sg_feed; '
+    '{ (set -- "$sg_script"; unset -f sg_tree sg_stop sg_time sg_tick sg_feed; '
     "unset sg_tag sg_verb sg_number sg_input sg_directory sg_script sg_word sg_watchers; "
     'eval "set --; $1") 2>&4 3<&- 4>&-; sg_word="$sg_tag exit $?"; echo "$sg_word"; echo "$sg_word" >&4; }'
 )
@@ -83,12 +86,13 @@ _SUPERVISOR = (
     '*) sg_directory=$(printf %b "$sg_directory"); sg_script=$(printf %b "$sg_script");; esac; '
     'case $sg_directory in "~" | "~/"*) sg_directory=$HOME${sg_directory#?};; esac; '
     '[ -z "$sg_directory" ] || cd "$sg_directory" || { echo "$sg_tag no-directory" >&4; exit 125; }; '
-    'echo "$sg_tag started" >&4; '
+    'echo "$sg_tag started" >&4; exec </dev/null; '
     "case $0.$sg_input in "
-    "bash.0) { read -t $sg_number sg_word; sg_stop $$; } <&3 >/dev/null & sg_watchers=$! ;; "
-    '*.0) { read sg_word; sg_stop $$; } <&3 >/dev/null & sg_word=$! ; sg_tick >/dev/null & sg_watchers="$! $sg_word";; '
-    "*) sg_tick >/dev/null & sg_watchers=$! ;; esac; "
-    f"case $sg_input in 0) {_RUN} </dev/null;; *) sg_feed | {_RUN};; esac; "
+    "bash.0) { read -t $sg_number sg_word; sg_stop $$; } <&3 >/dev/null 4>&- & sg_watchers=$! ;; "
+    "*.0) { read sg_word; sg_stop $$; } <&3 >/dev/null 4>&- & sg_word=$! ; "
+    'sg_time & sg_watchers="$sg_word $! ";; '
+    '*) sg_tick & sg_word=$! ; sg_time & sg_watchers="$sg_word $! ";; esac; '
+    f"case $sg_input in 0) {_RUN};; *) sg_feed <&3 | {_RUN};; esac; "
     "kill -KILL $sg_watchers; exit 0"
 )
 

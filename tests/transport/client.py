@@ -1,0 +1,74 @@
+"""What the transport's tests share."""
+
+import os
+import re
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from ssh_guard.transport import session
+from ssh_guard.transport.control import Control, client_command
+from ssh_guard.transport.endpoint import Endpoint, Places
+from ssh_guard.transport.errors import TransportError
+from tests.support.sshd import find_program, has_private_accounts
+
+needs_accounts = pytest.mark.skipif(not has_private_accounts(), reason="sshd checks passwords only as root")
+
+
+class Client:
+    def __init__(self, home, server):
+        self.home = home
+        self.server = server
+        self.places = Places(str(home / "pins"))
+        self.stdout, self.stderr = bytearray(), bytearray()
+
+    def endpoint(self, name="web", **changes):
+        server = self.server
+        settings = {"host": server.host, "port": server.port, "user": server.user, "key_path": str(server.key_path)}
+        return Endpoint(name, **settings | changes)
+
+    def run(self, script, endpoint=None, **options):
+        """The exit status and both streams."""
+        self.stdout, self.stderr = stdout, stderr = bytearray(), bytearray()
+        options = {"stdout": stdout.extend, "stderr": stderr.extend, "timeout": 30} | options
+        status = session.run(endpoint or self.endpoint(), self.places, script, **options)
+        return status, bytes(stdout), bytes(stderr)
+
+    def fail(self, script="true", endpoint=None, **options):
+        with pytest.raises(TransportError) as caught:
+            self.run(script, endpoint, **options)
+        return caught.value
+
+    def socket(self, endpoint=None):
+        return Control(endpoint or self.endpoint(), self.places).socket_path
+
+    def master_pid(self, endpoint=None):
+        answer = subprocess.run(client_command(self.socket(endpoint), "-O", "check"), capture_output=True, text=True)
+        return int(re.search(r"pid=(\d+)", answer.stderr)[1])
+
+    def write_ssh_config(self, text, name="config"):
+        path = Path(self.home, ".ssh", name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+
+
+def eventually(condition):
+    end = time.monotonic() + 20
+    while not condition():
+        assert time.monotonic() < end, "the condition never came true"
+        time.sleep(0.02)
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(int(pid))], capture_output=True, text=True).stdout.strip()
+    return bool(state) and not state.startswith("Z")
+
+
+def path_without_bash(directory, programs=("cat", "head", "sh", "sleep")):
+    """A server's PATH with busybox's tools and nothing else."""
+    directory.mkdir()
+    for program in programs:
+        os.symlink(find_program("busybox"), directory / program)
+    return str(directory)
