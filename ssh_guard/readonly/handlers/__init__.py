@@ -1,0 +1,1 @@
+"""Programs whose words a table cannot describe."""
