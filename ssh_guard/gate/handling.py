@@ -28,7 +28,8 @@ def handle(request: Request, action: Callable[[Result], object]) -> Result:
         result.fail("config", error.reason, error.hint)
     except TransportError as error:
         result.executed = error.executed
-        result.fail(error.kind, error.reason, error.hint)
+        # The transport knows only the hop that failed. Trusting the host that was asked for covers all its hops.
+        result.fail(error.kind, error.reason, error.hint.replace("host trust NAME", f"host trust {request.host}"))
     except (KeyboardInterrupt, Cancelled):
         result.interrupted = True
         result.fail("connect" if result.executed is False else "outcome_unknown", "the call was interrupted")

@@ -130,6 +130,7 @@ def test_each_failure_has_its_kind(guard, sshd, home, tmp_path):
         return result["error_kind"]
 
     assert kind("web") == "host_key"
+    assert "ssh-guard host trust web" in guard.run_json("web", "true")[1]["hint"]
     sshd.trust(home)
     assert [kind(name) for name in ("nobody", "broken", "down", "locked")] == ["config", "config", "connect", "auth"]
 
