@@ -1,0 +1,40 @@
+"""What the launchers start: `python -IS boot.py IMPORT_PATH (hook | connect SCRIPT | cli) ARGUMENTS...`.
+
+Python compiles this file on every call, so it stays small.
+"""
+
+import gc
+import sys
+
+_, import_path, door, *arguments = sys.argv
+sys.path += import_path.split(":")
+# A short call is over before collecting garbage or taking the interpreter apart could pay.
+brief = door != "cli" or arguments[:1] == ["run"]
+if brief:
+    gc.disable()
+
+import os  # noqa: E402
+
+if door == "hook":
+    from ssh_guard.hook import main as hook
+
+    status = hook.main(arguments)
+else:
+    from ssh_guard import cli
+
+    project = None
+    if door == "connect":
+        script = os.path.realpath(arguments[0]) if os.path.islink(arguments[0]) else os.path.abspath(arguments[0])
+        project = os.path.dirname(os.path.dirname(script))
+        arguments[0] = "run"
+    sys.argv = ["ssh-guard", *arguments]
+    status = cli.main(arguments, project=project)
+
+if not brief:
+    sys.exit(status)
+for stream in sys.stdout, sys.stderr:
+    try:
+        stream.flush()
+    except (AttributeError, OSError, ValueError):  # Closed, or its reader has gone.
+        pass
+os._exit(status)

@@ -1,0 +1,35 @@
+"""The files that we ship, and care for the files that we find."""
+
+import itertools
+import os
+import stat
+from pathlib import Path
+
+from ssh_guard.config.atomic import write_file
+
+PACKAGE = Path(__file__).absolute().parent.parent
+
+
+def shipped(name: str) -> bytes:
+    """A file of the repository's `hooks/` or `hosts/`, which a wheel holds inside the package."""
+    in_wheel = PACKAGE / "install/shipped" / name
+    return (in_wheel if in_wheel.exists() else PACKAGE.parent / name).read_bytes()
+
+
+def rewrite(path: Path, data: bytes) -> None:
+    """Give a file of the user's new content, and keep its mode."""
+    write_file(path, data, mode_of(path) if path.exists() else 0o644)
+
+
+def mode_of(path: Path) -> int:
+    return stat.S_IMODE(path.stat().st_mode)
+
+
+def backup_path(path: Path) -> Path:
+    """A free name beside `path`: an earlier backup is never replaced."""
+    suffixes = itertools.chain([".bak"], (f".bak.{number}" for number in itertools.count(2)))
+    return next(Path(name) for suffix in suffixes if not os.path.lexists(name := f"{path}{suffix}"))
+
+
+def line_ending(data: bytes) -> bytes:
+    return b"\r\n" if b"\r\n" in data else b"\n"

@@ -1,0 +1,31 @@
+"""Our shell scripts, in places where someone else's may already stand."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from ssh_guard.config.atomic import write_file
+from ssh_guard.install.files import backup_path
+
+SIGNATURE = "# Written by `ssh-guard install`."
+
+
+def is_ours(path: Path) -> bool:
+    return not path.is_symlink() and path.is_file() and SIGNATURE.encode() in path.read_bytes()
+
+
+def place(path: Path, script: bytes) -> Iterator[str]:
+    """Write the script, and tell each change. A link is moved aside, not followed: it could point at any file."""
+    if is_ours(path):
+        if path.read_bytes() == script and os.access(path, os.X_OK):
+            return
+    elif os.path.lexists(path):
+        yield f"moved {path} to {path.rename(backup_path(path)).name}"
+    write_file(path, script, 0o755)
+    yield f"wrote {path}"
+
+
+def remove(path: Path) -> Iterator[str]:
+    if is_ours(path):
+        path.unlink()
+        yield f"removed {path}"
