@@ -42,22 +42,33 @@ _SEPARATOR = "\n"
 
 
 def canonical(value: str) -> str:
-    from getopt import GetoptError, getopt
+    # Not getopt: it imports `re`, which costs a warm call more than half an interpreter start.
+    options = []
+    words = _words(value)
+    while words:
+        word = words.pop(0)
+        flag, rest = word[:2], word[2:]
+        if flag in _SWITCHES:
+            words[:0] = [f"-{rest}"] if rest else []
+            options.append(_option(flag, ""))
+        elif flag in _PREFIXES or flag in _OWN_KEYS:
+            options.append(_option(flag, rest or (words.pop(0) if words else "")))
+        else:
+            options.append("")
+    if not all(options):
+        raise ValueError(f"takes ssh options written as -o Name=value, or {' '.join([*_SWITCHES, *_PREFIXES])}")
+    return _SEPARATOR.join(options)
+
+
+def _words(value: str) -> list[str]:
+    if not any(mark in value for mark in "'\"\\"):
+        return value.split()
     from shlex import split
 
-    letters = "".join(flag[1] for flag in _SWITCHES)
-    letters += "".join(f"{flag[1]}:" for flag in (*_PREFIXES, *_OWN_KEYS) if flag[0] == "-")
-    form = f"takes ssh options written as -o Name=value, or one of {' '.join([*_SWITCHES, *_PREFIXES])}"
     try:
-        flags, strays = getopt(split(value), letters)
-    except GetoptError:
-        raise ValueError(form) from None
+        return split(value)
     except ValueError:
         raise ValueError("has a quote that is not closed") from None
-    options = [_option(flag, argument) for flag, argument in flags]
-    if strays or not all(options):
-        raise ValueError(form)
-    return _SEPARATOR.join(options)
 
 
 def options_in(canonical_value: str) -> list[str]:

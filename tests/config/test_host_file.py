@@ -90,6 +90,8 @@ def test_any_password_can_be_written_in_double_quotes(read, password):
         ("SSH_LOCAL_FORWARD=-L hunter2", "without -L"),
         ("SSH_ALIASES=../hunter2", "names"),
         ("SSH_EXTRA_OPTS=hunter2", "-o Name=value"),
+        ("SSH_EXTRA_OPTS=-C -o", "-o Name=value"),
+        ("SSH_EXTRA_OPTS=-i hunter2", "SSH_KEY_PATH"),
         ("SSH_EXTRA_OPTS=-o 'hunter2", "quote"),
         ("SSH_EXTRA_OPTS=-o StrictHostKeyChecking=hunter2", "StrictHostKeyChecking"),
     ],
