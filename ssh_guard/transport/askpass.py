@@ -46,6 +46,8 @@ class Askpass:
 
 @contextmanager
 def listening(private_directory: str) -> Iterator[Askpass]:
+    if not os.access(_PROGRAM, os.X_OK):  # ssh would go on, and try an empty password.
+        raise TransportError("config", f"{_PROGRAM} cannot be executed", "Install ssh-guard again.")
     with ExitStack() as stack:
         directory = stack.enter_context(tempfile.TemporaryDirectory(prefix="askpass-", dir=private_directory))
         descriptors = []

@@ -10,7 +10,8 @@ The launcher's stdin is never the command's. It carries the client's messages, w
 The end of stdin means that the client is gone: nothing starts, and what has started is stopped. The launcher answers
 with events, which are lines that start with TAG and may stand anywhere in the command's output:
 
-    ready SHELL PID               on both streams; what came before is the noise of start-up files
+    ready SHELL PID               on both streams; what came before is the noise of start-up files. It starts with
+                                  GREETING instead: sshd takes no input yet, so TAG would cost a fourth round trip
     started, no-directory         the script is about to run, or cannot
     more                          send input; taking turns keeps `head` from reading past a frame
     tick                          fails to arrive, and so stops the command, once the client is gone
@@ -45,7 +46,7 @@ _BOOT = (
 )
 
 _ENVIRONMENT = (
-    "unset CLICOLOR_FORCE FORCE_COLOR GREP_OPTIONS; "
+    "unset CLICOLOR_FORCE FORCE_COLOR GREP_OPTIONS SSH_ORIGINAL_COMMAND; "
     "export PAGER=cat GIT_PAGER=cat MANPAGER=cat SYSTEMD_PAGER= AWS_PAGER= TERM=dumb NO_COLOR=1 SYSTEMD_COLORS=0 "
     "GIT_TERMINAL_PROMPT=0 GIT_OPTIONAL_LOCKS=0 PATH; "
     "for sg_word in /usr/local/sbin /usr/sbin /sbin; do "
@@ -76,10 +77,10 @@ _RUN = (
 )
 
 _SUPERVISOR = (
-    "unset sg_main; exec 3<&0 4>&2 2>/dev/null; read -r sg_tag || exit 125; "
-    'sg_word="$sg_tag ready $0 $$"; echo "$sg_word"; echo "$sg_word" >&4; '
+    "unset sg_main; exec 3<&0 4>&2 2>/dev/null; sg_tag=ssh-guard; "
+    'sg_word="<$sg_tag> ready $0 $$"; echo "$sg_word"; echo "$sg_word" >&4; '
     f"{_ENVIRONMENT}{_FUNCTIONS}"
-    "read -r sg_verb sg_number sg_input sg_word || exit 125; "
+    "read -r sg_tag && read -r sg_verb sg_number sg_input sg_word || exit 125; "
     'case $sg_verb in stop) echo "$sg_tag stopping" >&4; sg_stop $sg_number >/dev/null; exit;; esac; '
     "IFS= read -r sg_directory && IFS= read -r sg_script || exit 125; "
     'case $0 in bash) set +p; printf -v sg_directory %b "$sg_directory"; printf -v sg_script %b "$sg_script";; '
@@ -100,6 +101,8 @@ LAUNCHER = f"""exec /bin/sh -c '{_BOOT}' ssh-guard-1 '{_SUPERVISOR}' 'eval "$sg_
 
 # Text never holds a record separator, so no part of a line of text is held back as the possible start of an event.
 _TAG_START = b"\x1e"
+# Put together on the server, so that a start-up file which echoes the launcher does not print it.
+GREETING = b"<ssh-guard>"
 _LONGEST_DEADLINE_SECONDS = 10**8
 
 
@@ -136,12 +139,13 @@ def _one_line(text: str) -> bytes:
 class StreamReader:
     """Parts one stream into start-up noise, the launcher's events and the command's output, however it is chunked."""
 
-    __slots__ = ("_held", "_tag", "events", "noise", "sink")
+    __slots__ = ("_held", "_marker", "_tag", "events", "noise", "sink")
 
     NOISE_KEPT = 4096
 
     def __init__(self, tag: bytes) -> None:
         self._tag = tag
+        self._marker = GREETING
         self._held = b""
         self.events: dict[bytes, list[bytes]] = {}
         self.noise = b""
@@ -149,24 +153,26 @@ class StreamReader:
 
     def feed(self, chunk: bytes) -> None:
         data, self._held = self._held + chunk, b""
-        while _TAG_START in data:
-            start = data.find(self._tag)
+        while self._marker[:1] in data:
+            start = data.find(self._marker)
             end = data.find(b"\n", start) if start >= 0 else -1
             if end < 0:
                 if start < 0:
-                    start = data.rfind(_TAG_START, -len(self._tag))
-                if start >= 0 and self._tag.startswith(data[start : start + len(self._tag)]):
+                    start = data.rfind(self._marker[:1], -len(self._marker))
+                if start >= 0 and self._marker.startswith(data[start : start + len(self._marker)]):
                     data, self._held = data[:start], data[start:]
                 break
             self._deliver(data[:start])
-            name, *words = data[start + len(self._tag) : end].split() or [b""]
+            name, *words = data[start + len(self._marker) : end].split() or [b""]
             self.events[name] = words
+            if name == b"ready":
+                self._marker = self._tag
             data = data[end + 1 :]
         self._deliver(data)
 
     def flush(self) -> None:
         held, self._held = self._held, b""
-        if not held.startswith(self._tag):
+        if not held.startswith(self._marker):
             self._deliver(held)
 
     def _deliver(self, data: bytes) -> None:

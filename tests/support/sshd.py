@@ -5,6 +5,7 @@ and the password are real. As an ordinary user it serves that user, reaches anot
 and cannot check passwords.
 """
 
+import grp
 import os
 import pwd
 import shlex
@@ -17,7 +18,8 @@ from pathlib import Path
 
 
 def find_program(name):
-    path = shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin:/usr/local/sbin:/sbin")
+    elsewhere = "/usr/sbin:/usr/local/sbin:/sbin:/usr/lib/openssh:/usr/lib/ssh:/usr/libexec/openssh:/usr/libexec"
+    path = shutil.which(name, path=f"{os.environ['PATH']}:{elsewhere}")
     if path is None:
         raise RuntimeError(f"the tests need {name}; tests/run installs it")
     return path
@@ -46,6 +48,16 @@ def free_port():
 @cache
 def has_private_accounts():
     return os.getuid() == 0 and subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode == 0
+
+
+@cache
+def can_serve_terminals():
+    """sshd gives each terminal to the group tty, which takes root unless the system has already done it."""
+    ends = os.openpty()
+    group = os.fstat(ends[1]).st_gid
+    for end in ends:
+        os.close(end)
+    return os.getuid() == 0 or group == grp.getgrnam("tty").gr_gid
 
 
 class Sshd:
@@ -139,6 +151,8 @@ class Sshd:
 
     def _configuration(self):
         environment = " ".join(f'"{name}={value}"' for name, value in self._environment.items())
+        # ForceCommand can start only a real program.
+        sftp_server = "internal-sftp" if has_private_accounts() else find_program("sftp-server")
         lines = [
             self._config,
             f"ListenAddress {self.host}:{self.port}",
@@ -153,7 +167,7 @@ class Sshd:
             "PermitRootLogin yes",
             "PermitUserRC no",
             "StrictModes no",
-            "Subsystem sftp internal-sftp",
+            f"Subsystem sftp {sftp_server}",
             "UsePAM no",
         ]
         if _knows_penalties():

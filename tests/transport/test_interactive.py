@@ -12,7 +12,7 @@ import pytest
 
 from ssh_guard.transport.errors import TransportError
 from ssh_guard.transport.interactive import shell
-from tests.support.sshd import free_port, make_key
+from tests.support.sshd import can_serve_terminals, free_port, make_key
 
 
 def read_until(terminal, expected):
@@ -22,6 +22,7 @@ def read_until(terminal, expected):
         screen += os.read(terminal, 4096)
 
 
+@pytest.mark.skipif(not can_serve_terminals(), reason="sshd needs root to make a terminal here")
 @pytest.mark.parametrize("login_shell", ["bash", "tcsh"])
 def test_a_shell_has_a_terminal_a_directory_and_forwards_that_end_with_it(serve, tmp_path, login_shell):
     client = serve(login_shell=login_shell)

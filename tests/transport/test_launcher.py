@@ -6,13 +6,13 @@ import sys
 
 import pytest
 
-from ssh_guard.transport.launcher import LAUNCHER, StreamReader, input_message, new_tag, run_message
+from ssh_guard.transport.launcher import GREETING, LAUNCHER, StreamReader, input_message, new_tag, run_message
 from tests.support.sshd import find_program
 from tests.transport.client import eventually, is_running, path_without_bash
 
 TAG = new_tag()
-OUTPUT = [b"one\x1e", TAG[:-1] + b"\n\x1e\x1e", b"two" + TAG[:5]]
-STREAM = b"noise%b ready bash 7\n%b%b tick\n%b%b exit 3\n%b" % (TAG, OUTPUT[0], TAG, OUTPUT[1], TAG, OUTPUT[2])
+OUTPUT = [b"one<ssh-guard> ready sh 1\n\x1e", TAG[:-1] + b"\n\x1e\x1e", b"two" + TAG[:5]]
+STREAM = b"<noise%b ready bash 7\n%b%b tick\n%b%b exit 3\n%b" % (GREETING, OUTPUT[0], TAG, OUTPUT[1], TAG, OUTPUT[2])
 
 
 def read(chunks):
@@ -25,7 +25,7 @@ def read(chunks):
 
 
 def test_events_are_found_wherever_the_stream_is_split():
-    expected = (b"noise", b"".join(OUTPUT), {b"ready": [b"bash", b"7"], b"tick": [], b"exit": [b"3"]})
+    expected = (b"<noise", b"".join(OUTPUT), {b"ready": [b"bash", b"7"], b"tick": [], b"exit": [b"3"]})
     assert read(bytes([byte]) for byte in STREAM) == expected
     for first in range(len(STREAM)):
         for second in range(first, len(STREAM)):
@@ -107,3 +107,10 @@ def test_input_that_is_cut_short_never_looks_complete(launch, tmp_path):
     wait_for_pid(tmp_path / "pid")
     process.communicate(input_message(b"whole frame")[:-3], timeout=20)
     assert not (tmp_path / "complete").exists()
+
+
+def test_the_launcher_is_ready_before_it_has_heard_anything():
+    """Otherwise a call would take four round trips."""
+    result = subprocess.run(["sh", "-c", LAUNCHER], stdin=subprocess.DEVNULL, capture_output=True)
+    assert read([result.stdout])[2][b"ready"][0] == b"bash"
+    assert GREETING.decode() not in LAUNCHER
