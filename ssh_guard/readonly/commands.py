@@ -34,7 +34,8 @@ def judge_command(command: Command, context: Context) -> Command:
         except Objection as objection:
             context.inquiry.record(objection)
     redirects, inner = judge_redirects(command.redirects, context)
-    if inner.stdin is not context.stdin and any(argument.value == "exec" for argument in arguments[:2]):
+    values = [argument.value for argument in arguments]
+    if inner.stdin is not context.stdin and "exec" in values and values[0] in ("exec", "command", "builtin"):
         context.inquiry.record(Objection(UNKNOWN, "`exec <` changes the input of all that follows", "Use `{ …; } <`."))
     if inner.stdin.text and any(isinstance(node, Command) for node in command.walk() if node is not command):
         # A substitution among its words may take some of the input first.

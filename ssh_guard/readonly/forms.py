@@ -78,7 +78,8 @@ def _match_form(name: str, rule: Rule, words: list[Argument]) -> list[Parsed]:
     inner = None if value is None else rule.subcommand(value)
     if inner is None:
         raise Objection(UNKNOWN, f"the subcommand {word.shown} of `{name}` is not known to only read", _hint(parsed))
-    return [parsed, *match(f"{name} {value}", inner, rest)]
+    # A call such as `docker run --help` ends here, with nothing left to judge.
+    return [parsed, *(match(f"{name} {value}", inner, rest) or [Parsed(f"{name} {value}", Rule({}), [])])]
 
 
 def _check_required_options(parsed: Parsed) -> None:

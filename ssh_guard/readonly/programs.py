@@ -31,6 +31,9 @@ def judge_call(arguments: list[Argument], context: Context) -> list[Argument]:
         return _judge_match(Call(arguments, levels, context), levels, arguments[0]) if levels else arguments
     except Objection as objection:
         inquiry.record(objection)
+        # Nothing is known of this call, so any word may be a file that it shows. That matters where writes may run.
+        for argument in arguments[1:]:
+            credentials.watch_unjudged_word(argument, context)
         return arguments
 
 
@@ -142,19 +145,26 @@ def _judge_values(level: Parsed, call: Call) -> None:
                 context.output.learn([value.text])
 
 
+def _may_match(pattern: str, words: list[Argument]) -> bool:
+    return any(forms.fits(pattern, text.replace(HOLE, "x")) for word in words for text in word.candidates())
+
+
 def _judge_exception(exception: Table, call: Call) -> None:
     if call.has(*exception.get("unless_option", "").split()):
         return
     if "option" in exception:
         given = [option for option in call.options if option.name in exception["option"].split()]
+        if "value" in exception:
+            for value in call.values(*exception["option"].split()) if exception["verdict"] != SECRET else ():
+                call.literal(value, "value")
+            given = [option for option in given if _may_match(exception["value"], option.values)]
         harmless = exception.get("unless_value")
         if all(harmless and option.values and forms.fits(harmless, option.values[0].text) for option in given):
             return
     verdict, pattern = exception["verdict"], exception.get("operand")
 
     def check() -> None:
-        texts = [text for operand in call.operands for text in operand.candidates()]
-        if pattern is None or any(forms.fits(pattern, text.replace(HOLE, "x")) for text in texts):
+        if pattern is None or _may_match(pattern, call.operands):
             raise Objection(verdict, f"`{call.name}` {exception['reason']}", exception.get("hint", call.rule.hint))
 
     call.context.inquiry.postpone(check)

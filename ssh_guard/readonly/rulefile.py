@@ -37,7 +37,7 @@ _TYPES: dict[str, type | tuple[type, ...]] = {
     **dict.fromkeys(("patterns", "environment", "commands", "examples"), dict),
     "min_operands": int,
 }
-_EXCEPTION_KEYS = ("operand", "option", "unless_option", "unless_value", "verdict", "reason", "hint")
+_EXCEPTION_KEYS = ("operand", "option", "value", "unless_option", "unless_value", "verdict", "reason", "hint")
 _INHERITED = ("style", "abbreviations", "operands", "patterns", "mismatch", "hint", "network", "contents", "input")
 _HANDLERS_THAT_ONLY_WATCH = ("", "filters:grep", "filters:cut", "builtins:cd", "builtins:printenv")
 _OPTION = re.compile(r"(?P<name>[-+][^=]+)(?:(?P<equals>=+)(?P<attached>\?)?(?P<kind>[\w-]*))?")
@@ -50,18 +50,27 @@ class RuleError(ValueError):
 def compile_programs(sources: Mapping[str, Any], known: Callable[[str], Table | None]) -> dict[str, Table]:
     """The table of each program and alias in `sources`. `known` finds other programs for `like`."""
     tables: dict[str, Table] = {}
-    for name, source in sorted(sources.items(), key=lambda item: isinstance(item[1], dict) and "like" in item[1]):
-        _check_keys(name, source)
-        base = {}
-        if "like" in source:
-            base = tables.get(source["like"]) or known(source["like"]) or {}
-            if not base:
-                raise RuleError(f"{name}: `like` names {source['like']!r}, which has no rule")
-        table = _finish(name, _compile(name, source, base))
+    waiting = dict(sources)
+
+    def find(name: str) -> Table | None:
+        for program, source in waiting.items():
+            if name in (program, *_words(source.get("aliases", ""))):
+                add(program)
+                break
+        return tables.get(name) or known(name)
+
+    def add(name: str) -> None:
+        source = waiting.pop(name)
+        table = _finish(name, _compile(name, source, {}, find))
         for alias in (name, *_words(source.get("aliases", ""))):
             if alias in tables:
                 raise RuleError(f"{alias}: there are two rules for this program")
             tables[alias] = table
+
+    for name, source in sources.items():
+        _check_keys(name, source)
+    while waiting:
+        add(next(iter(waiting)))
     return tables
 
 
@@ -90,8 +99,12 @@ def compile_denials(entries: object) -> list[Table]:
     return denials
 
 
-def _compile(name: str, source: Table, base: Table) -> Table:
+def _compile(name: str, source: Table, base: Table, find: Callable[[str], Table | None]) -> Table:
     _check_keys(name, source)
+    if "like" in source:
+        base = find(source["like"]) or {}
+        if not base:
+            raise RuleError(f"{name}: `like` names {source['like']!r}, which has no rule")
     table = base | {key: source[key] for key in (*_FLAGS, *_TEXTS, "min_operands", "add") if key in source}
     for key in ("patterns", "environment"):
         if key in source:
@@ -115,16 +128,16 @@ def _compile(name: str, source: Table, base: Table) -> Table:
             table["options"] = table.get("options", {}) | _options(name, source[key], verdict, table.get("style"))
     plain = {key: value for key, value in table.items() if key not in ("forms", "commands")}
     if "forms" in source:
-        table["forms"] = [_compile(name, form, plain) for form in source["forms"]]
+        table["forms"] = [_compile(name, form, plain, find) for form in source["forms"]]
     shorthands = [
         (path, {"verdict": verdict}) for key, verdict in _COMMAND_KEYS.items() for path in _words(source.get(key, ""))
     ]
     for path, inner in (*shorthands, *source.get("commands", {}).items()):
-        _add_command(name, table, path.split(), inner)
+        _add_command(name, table, path.split(), inner, find)
     return table
 
 
-def _add_command(name: str, parent: Table, path: list[str], source: Table) -> None:
+def _add_command(name: str, parent: Table, path: list[str], source: Table, find: Callable[[str], Table | None]) -> None:
     if not path:
         raise RuleError(f"{name}: a subcommand has no name")
     # Tables are shared between the spellings of a word, and with the rule that this one is like.
@@ -137,10 +150,10 @@ def _add_command(name: str, parent: Table, path: list[str], source: Table) -> No
             _check_keys(inner_name, source)
             table = dict(earlier or _inheritance(parent, len(path) > 1 or source.get("inherit", True)))
             if len(path) > 1:
-                _add_command(inner_name, table, path[1:], source)
+                _add_command(inner_name, table, path[1:], source, find)
             else:
                 is_complete = not any(key in source for key in ("commands", *_COMMAND_KEYS))
-                table = _compile(inner_name, source, table | ({"bare": True} if is_complete else {}))
+                table = _compile(inner_name, source, table | ({"bare": True} if is_complete else {}), find)
             made[id(earlier)] = earlier, table
         commands[word] = made[id(earlier)][1]
 
@@ -173,7 +186,7 @@ def _exception(name: str, source: object) -> Table:
         raise RuleError(f"{name}: an exception is a table of strings with the keys {', '.join(_EXCEPTION_KEYS)}")
     if source.get("verdict") not in (SECRET, UNKNOWN, WRITE) or "reason" not in source:
         raise RuleError(f"{name}: an exception needs a `reason`, and a `verdict` of secret, unknown or write")
-    for key in ("operand", "unless_value"):
+    for key in ("operand", "value", "unless_value"):
         _check_pattern(name, source.get(key, ""))
     return source
 

@@ -31,6 +31,17 @@ style = "go"
 options = "-json -addr="
 operands = []
 
+[front.commands.tool]
+like = "tool"
+
+[front.commands.wipe]
+verdict = "write"
+alone = "--help"
+
+[front.commands.get]
+options = "--path="
+exceptions = [{ option = "--path", value = ".*/erase", verdict = "write", reason = "erases" }]
+
 [sorter]
 like = "sort"
 """
@@ -122,3 +133,19 @@ def test_a_deny_rule_holds_inside_wrappers(command, denied):
     judgement = classify(command, rules=book("", [{"command": "cat /srv/private/*", "reason": "customer data"}]))
     assert (judgement.denied, judgement.verdict == "read") == (denied, not denied)
     assert ("customer data" in judgement.reason) == denied
+
+
+@pytest.mark.parametrize(
+    ("command", "verdict"),
+    [
+        ("front tool status", "read"),
+        ("front tool -o x status", "write"),
+        ("front wipe --help", "read"),
+        ("front wipe --help x", "write"),
+        ("front get --path /a", "read"),
+        ("front get --path /a --path /a/erase", "write"),
+        ('front get --path "$x"', "unknown"),
+    ],
+)
+def test_a_subcommand_has_the_keys_of_a_program(command, verdict):
+    assert classify(command, rules=book(TOOLS)).verdict == verdict
