@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import sys
 
+from ssh_guard.config.errors import ConfigError
+
 _READER_GONE = 141
 
 
@@ -17,6 +19,12 @@ def main(arguments: list[str] | None = None, project: str | None = None) -> int:
         return INTERRUPTED
     except BrokenPipeError:
         return _READER_GONE
+    except ConfigError as error:
+        from ssh_guard.cli import output
+        from ssh_guard.gate.result import FAILED
+
+        output.say(error.reason, error.hint)
+        return FAILED
 
 
 def _dispatch(arguments: list[str], project: str | None) -> int:
@@ -31,7 +39,7 @@ def _dispatch(arguments: list[str], project: str | None) -> int:
     if arguments[:1] == ["check"] and sorted(arguments[1:]) in (["--jsonl"], ["--jsonl", "--local"]):
         from ssh_guard.cli.verdicts import answer_lines
 
-        return answer_lines(local="--local" in arguments)
+        return answer_lines(project, local="--local" in arguments)
     from ssh_guard.cli.app import invoke
 
     return invoke(arguments, project)

@@ -5,14 +5,15 @@ from typing import Annotated
 
 import typer
 
-from ssh_guard.cli import check, host, install, output, run_help
+from ssh_guard.cli import check, host, install, output, rules, run_help, trust
 from ssh_guard.cli.people import refusal_of
-from ssh_guard.config.errors import ConfigError
-from ssh_guard.gate.result import FAILED, REFUSED
+from ssh_guard.gate.result import REFUSED
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("run", add_help_option=False)(run_help.run)
 app.command(context_settings=check.SETTINGS)(check.check)
+app.command()(rules.rules)
+app.command()(trust.trust)
 app.add_typer(host.app, name="host")
 app.command()(install.install)
 app.command()(install.uninstall)
@@ -50,7 +51,4 @@ def invoke(arguments: list[str], project: str | None) -> int:
         app(arguments, prog_name="ssh-guard", obj=Invocation(arguments, project))
     except SystemExit as end:
         return end.code if isinstance(end.code, int) else int(end.code is not None)
-    except ConfigError as error:
-        output.say(error.reason, error.hint)
-        return FAILED
     return 0

@@ -12,6 +12,7 @@ SETTINGS = {"allow_interspersed_args": False}
 
 
 def check(
+    context: typer.Context,
     words: Annotated[list[str] | None, typer.Argument(metavar="COMMAND...", help="The command to judge.")] = None,
     local: Annotated[bool, typer.Option("--local", help="Judge it as the hook would, as a local command.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
@@ -21,12 +22,12 @@ def check(
     if jsonl and words:
         raise typer.BadParameter("--jsonl reads its commands from stdin, and takes no COMMAND")
     if jsonl:
-        raise typer.Exit(verdicts.answer_lines(local=local))
+        raise typer.Exit(verdicts.answer_lines(context.obj.project, local=local))
     if not words:
         raise typer.BadParameter("give a COMMAND, or --jsonl")
     if " " in words[0] and words[-1] in ("--json", "--local"):
         raise typer.BadParameter(f"{words[-1]} must stand before COMMAND")
-    answer = verdicts.verdict_on(" ".join(words), local=local)
+    answer = verdicts.make_judge(context.obj.project, local=local)(" ".join(words))
     if as_json:
         output.show_json(answer)
     else:

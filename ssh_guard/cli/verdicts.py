@@ -8,24 +8,42 @@ import sys
 from ssh_guard import fastjson
 from ssh_guard.cli import output
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
-def verdict_on(command: str, *, local: bool) -> dict[str, object]:
+    Judge = Callable[[str], dict[str, object]]
+
+
+def make_judge(project: str | None, *, local: bool) -> Judge:
     if local:
-        from ssh_guard.hook.decide import judge_command
-
-        block = judge_command(command, os.getcwd())
-        if block is None:
-            return _answer("pass", "the hook has no objection to this command")
-        return _answer("block", block.reason, block.hint)
+        return _judge_as_hook
+    from ssh_guard.config.rules import Rules
     from ssh_guard.readonly.classify import classify
 
-    judgement = classify(command)
-    return _answer(judgement.verdict, judgement.reason, judgement.hint, sudo=judgement.sudo)
+    rules = Rules(project)
+    output.say(*rules.notices())
+
+    def judge(command: str) -> dict[str, object]:
+        judgement = classify(command, rules=rules.book)
+        return _answer(judgement.verdict, judgement.reason, judgement.hint, sudo=judgement.sudo)
+
+    return judge
 
 
-def answer_lines(*, local: bool) -> int:
+def _judge_as_hook(command: str) -> dict[str, object]:
+    from ssh_guard.hook.decide import judge_command
+
+    block = judge_command(command, os.getcwd())
+    if block is None:
+        return _answer("pass", "the hook has no objection to this command")
+    return _answer("block", block.reason, block.hint)
+
+
+def answer_lines(project: str | None, *, local: bool) -> int:
     """One verdict for each line of stdin. A bad line is answered too, so that the later answers keep their places."""
     status = 0
+    judge = make_judge(project, local=local)
     for number, line in enumerate(sys.stdin.buffer, 1):
         if not line.strip():
             continue
@@ -36,7 +54,7 @@ def answer_lines(*, local: bool) -> int:
             output.show_json(_answer("block" if local else "unknown", reason))
             status = 2
         else:
-            output.show_json(verdict_on(command, local=local))
+            output.show_json(judge(command))
     return status
 
 

@@ -6,7 +6,7 @@ Every text here is read by an agent, so none names a way round the guard: they s
 from __future__ import annotations
 
 from ssh_guard.config.values import APPROVE, READ_ONLY, READ_WRITE
-from ssh_guard.readonly.verdict import READ, SECRET
+from ssh_guard.readonly.verdict import READ
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def decide(host: Host, judgement: Judgement, *, allowed_by_person: bool = False)
         return Decision(REFUSE, f"sudo is not permitted on {host.name}", f"Try it without sudo. {_ASK_THE_USER}")
     if judgement.verdict == READ:
         return Decision(ALLOW, judgement.reason)
-    if host.access == APPROVE or judgement.verdict == SECRET:
+    if host.access == APPROVE or judgement.reads_secret:
         return Decision(ASK, f"{judgement.reason.rstrip('.')}; on {host.name} that needs a person's approval", hint)
     return Decision(ALLOW, f"{host.name} is {READ_WRITE}")
 

@@ -13,15 +13,19 @@ if TYPE_CHECKING:
 class Plan:
     """`posix` plans for a server that has no bash."""
 
-    __slots__ = ("decision", "host", "judgement", "posix", "request")
+    __slots__ = ("decision", "host", "judgement", "notices", "posix", "request")
 
     def __init__(self, request: RunRequest, host: Host, *, posix: bool = False) -> None:
+        from ssh_guard.config.rules import Rules
         from ssh_guard.readonly.classify import classify
 
         self.request = request
         self.host = host
         self.posix = posix
-        self.judgement = classify(request.command, posix=posix, directory=host.settings.get("SSH_REMOTE_PATH", ""))
+        rules = Rules(request.project)
+        self.notices = rules.notices()
+        directory = host.settings.get("SSH_REMOTE_PATH", "")
+        self.judgement = classify(request.command, rules=rules.book, posix=posix, directory=directory)
         self.decision = decide(host, self.judgement, allowed_by_person=request.allow_write)
 
     def as_dict(self) -> dict[str, object]:

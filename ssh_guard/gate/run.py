@@ -47,6 +47,7 @@ def run(
 def _approved_script(plan: Plan, result: Result) -> str:
     """The only source of the text that a server gets."""
     result.plan = plan
+    result.notices += [notice for notice in plan.notices if notice not in result.notices]
     plan.decision.enforce()
     assert plan.judgement.script is not None, "a command that was not parsed is never allowed"
     return plan.judgement.script

@@ -14,8 +14,6 @@ from ssh_guard.shell.tree import Command, Script, Word
 
 MAX_COMMAND_BYTES = 64 * 1024
 
-_built_in: list[RuleBook] = []
-
 
 def classify(
     command: str,
@@ -33,10 +31,7 @@ def classify(
     """
     if len(command.encode(errors="replace")) > MAX_COMMAND_BYTES:
         return Judgement(Objection(UNKNOWN, "the command is longer than 64 KiB", "Split it into several calls."))
-    if rules is None:
-        rules = _built_in[0] if _built_in else RuleBook()
-        _built_in[:] = [rules]
-    inquiry = Inquiry(rules, sudo_options, judge_script)
+    inquiry = Inquiry(rules or RuleBook(), sudo_options, judge_script)
     try:
         return _judge(Shell(parse(command), posix, directory), inquiry, has_input)
     except LimitError as error:
@@ -62,7 +57,7 @@ def _judge(shell: Shell, inquiry: Inquiry, has_input: bool) -> Judgement:
     judgement = Judgement(inquiry.strictest)
     if inquiry.denial:
         judgement.denied, judgement.reason, judgement.hint = True, inquiry.denial.reason, ""
-    judgement.sudo = inquiry.elevates
+    judgement.sudo, judgement.reads_secret = inquiry.elevates, inquiry.reads_secret
     judgement.calls, judgement.destinations = inquiry.calls, inquiry.destinations
     judgement.script = render(_as_written(shell.script, inquiry) if inquiry.strictest else hardened, shell.posix)
     return judgement

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ssh_guard.readonly.flow import Flow, Input
-from ssh_guard.readonly.verdict import Objection
+from ssh_guard.readonly.verdict import SECRET, Objection
 from ssh_guard.shell.errors import LimitError
 
 TYPE_CHECKING = False
@@ -29,6 +29,7 @@ class Inquiry:
         self.judge_script = judge_script
         self.strictest: Objection | None = None
         self.denial: Objection | None = None
+        self.reads_secret = False
         self.elevates = False
         self.sudo_words: list[Word] = []
         self.calls: list[list[str]] = []
@@ -42,6 +43,7 @@ class Inquiry:
         self._size = 0
 
     def record(self, objection: Objection) -> None:
+        self.reads_secret |= objection.verdict == SECRET
         if self.strictest is None or objection.strictness > self.strictest.strictness:
             self.strictest = objection
 

@@ -53,6 +53,12 @@ def watch_file(path: Argument, context: Context, delimiter: str = "") -> None:
     context.inquiry.postpone(check)
 
 
+def watch_unjudged_word(word: Argument, context: Context) -> None:
+    inquiry = context.inquiry
+    if not inquiry.reads_secret and not word.text.startswith("-"):
+        inquiry.reads_secret = credential_objection(word.text, context.shell.directory) is not None
+
+
 def watch_for_secret_variable(argument: Argument, context: Context) -> None:
     def check() -> None:
         if argument.flow.secret_name:

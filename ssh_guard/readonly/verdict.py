@@ -32,7 +32,7 @@ class Objection(Exception):
 class Judgement:
     """The strictest verdict in a command, and the text to run in its place."""
 
-    __slots__ = ("calls", "denied", "destinations", "hint", "reason", "script", "sudo", "verdict")
+    __slots__ = ("calls", "denied", "destinations", "hint", "reads_secret", "reason", "script", "sudo", "verdict")
 
     def __init__(self, objection: Objection | None = None) -> None:
         self.verdict: Verdict = objection.verdict if objection else READ
@@ -45,5 +45,7 @@ class Judgement:
         self.calls: list[list[str]] = []
         # The operands of network programs, written in the same way.
         self.destinations: list[str] = []
+        # Whether any part reads credentials, also where another part made the verdict stricter.
+        self.reads_secret = self.verdict == SECRET
         # Whether one of the user's own deny rules matched.
         self.denied = False

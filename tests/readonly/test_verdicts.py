@@ -178,3 +178,11 @@ def test_sudo_never_prompts_also_in_a_write():
 def test_input_past_a_limit_is_refused(command):
     judgement = classify(command)
     assert (judgement.verdict, judgement.script) == ("unknown", None)
+
+
+@pytest.mark.parametrize(
+    ("command", "reads_secret"), [("cat .env; rm x", True), ("cp .env /dev/stdout", True), ("rm x", False)]
+)
+def test_a_read_of_credentials_is_reported_beside_a_write(command, reads_secret):
+    judgement = classify(command)
+    assert (judgement.verdict, judgement.reads_secret) == ("write", reads_secret)
