@@ -1,0 +1,84 @@
+"""HTTP clients: that the request stays one GET or HEAD, and where it goes."""
+
+from __future__ import annotations
+
+from ssh_guard.readonly.argument import HOLE, Argument
+from ssh_guard.readonly.forms import fits
+from ssh_guard.readonly.handlers.network import add_destinations
+from ssh_guard.readonly.verdict import UNKNOWN, WRITE, Objection
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ssh_guard.readonly.call import Call
+
+_BODY_OPTIONS = ("-d", "--data", "--data-ascii", "--data-binary", "--data-raw", "--data-urlencode", "--json")
+_ROUTE_OPTIONS = (
+    *("-x", "--proxy", "--preproxy", "--socks4", "--socks4a", "--socks5", "--socks5-hostname"),
+    *("--resolve", "--connect-to", "--dns-servers", "--doh-url", "--unix-socket", "--abstract-unix-socket"),
+)
+_HEADER_OPTIONS = ("-H", "--header", "--proxy-header")
+_OTHER_HEADER_OPTIONS = ("-A", "--user-agent", "-e", "--referer", "-b", "--cookie", "-r", "--range", "--oauth2-bearer")
+_METHOD_HEADERS = ("x-http-method-override", "x-http-method", "x-method-override")
+# With these, a server would take the body for a second request.
+_FRAMING_HEADERS = ("content-length", "transfer-encoding")
+
+
+def curl(call: Call) -> None:
+    add_destinations(call, *_ROUTE_OPTIONS)
+    add_destinations(call, "--url")
+    # The checks that wait for the end of the walk read the operands, so each whole URL becomes one.
+    urls = [*call.operands, *call.values("--url")]
+    in_query = call.has("-G", "--get")
+    query = "&".join(value.text for value in call.values("--url-query", *(_BODY_OPTIONS if in_query else ())))
+    call.context.inquiry.spend(len(query) * len(urls))
+    call.operands = [*urls, *(Argument.of(f"{url.text}?{query}") for url in urls if query)]
+    _check_request(call, call.operands, call.values(*_HEADER_OPTIONS, *_OTHER_HEADER_OPTIONS))
+    if call.has(*_BODY_OPTIONS) and not in_query:
+        _check_body(call)
+
+
+def wget(call: Call) -> None:
+    _check_request(call, call.operands, call.values("--header", "-U", "--user-agent", "--referer"))
+
+
+def httpie(call: Call) -> None:
+    _check_request(call, call.operands, call.operands)
+
+
+def _check_request(call: Call, urls: list[Argument], headers: list[Argument]) -> None:
+    for url in urls:
+        scheme, separator, _ = url.text.lower().partition(":/")
+        if separator and scheme.isalnum() and scheme not in ("http", "https"):
+            raise Objection(UNKNOWN, f"`{call.name}` is known to only read over HTTP and HTTPS, not `{scheme[:80]}`")
+        _refuse_method_field(call, url.text)
+
+    def check_headers() -> None:
+        for text in (text for header in headers for text in header.candidates()):
+            if "\n" in text or "\r" in text:
+                raise Objection(UNKNOWN, f"a line break in a header of `{call.name}` could start another request")
+            if _header_name(text) in _METHOD_HEADERS:
+                raise Objection(WRITE, f"the header `{_header_name(text)}` replaces the method", call.rule.hint)
+
+    call.context.inquiry.postpone(check_headers)
+
+
+def _check_body(call: Call) -> None:
+    if not call.has("-X", "--request"):
+        raise Objection(WRITE, "`curl` with data sends a POST", "Add `-G` to put it in the query, or `-X GET`.")
+    if any(_header_name(header.text) in _FRAMING_HEADERS for header in call.values(*_HEADER_OPTIONS)):
+        raise Objection(UNKNOWN, "`curl` with a body must work out its length itself", "Leave that header out.")
+    for value in call.values(*_BODY_OPTIONS):
+        body = call.literal(value, "body")
+        _refuse_method_field(call, f"&{body}")
+        # A server that speaks a line protocol, such as memcached, skips the HTTP lines and obeys the rest.
+        if any(fits(r"(?!true|false|null)[A-Za-z_]+(\s.*)?", line.strip()) for line in body.splitlines()):
+            raise Objection(UNKNOWN, f"the body {value.shown} is neither JSON nor form fields", call.rule.hint)
+
+
+def _refuse_method_field(call: Call, text: str) -> None:
+    if "?_method=" in text or "&_method=" in text:
+        raise Objection(WRITE, "the field `_method` replaces the method", call.rule.hint)
+
+
+def _header_name(header: str) -> str:
+    return header.partition(":")[0].replace(HOLE, "").strip().lower().replace("_", "-")

@@ -1,0 +1,28 @@
+"""Network programs whose options name a destination, or whose words can hold more than one command."""
+
+from __future__ import annotations
+
+from ssh_guard.readonly.verdict import SECRET, UNKNOWN, Objection
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ssh_guard.readonly.call import Call
+
+
+def add_destinations(call: Call, *options: str) -> None:
+    call.context.inquiry.destinations += [value.text for value in call.values(*options)]
+
+
+def destinations(call: Call) -> None:
+    """For a rule that gives such options the kind `destination`."""
+    add_destinations(call, *(option.name for option in call.options if option.kind == "destination"))
+
+
+def one_command(call: Call) -> None:
+    if any(argument.text == "--" for argument in call.arguments):
+        raise Objection(UNKNOWN, f"after `--`, `{call.name}` takes another command", "Give each command its own call.")
+
+
+def ipsec_state(call: Call) -> None:
+    if not call.operands or call.operands[0].value != "nokeys":
+        call.record(Objection(SECRET, f"`{call.name}` prints IPsec keys", "`ip xfrm state list nokeys` does not."))
