@@ -48,6 +48,9 @@ def install(
         return
     with _file_errors():
         project = project or Path.cwd()
+        if register and project == Path.home().resolve():
+            reason = f"{project / client.settings_path} counts for all your projects, but the hook is for one"
+            raise ConfigError(reason, "Name a project: ssh-guard install PROJECT --register")
         changes = _tell(user.record(), as_json) + _tell(project_files.add_files(project, client), as_json)
         settings_path = project / client.settings_path
         if register:

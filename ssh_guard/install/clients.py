@@ -27,11 +27,12 @@ class Client:
         """Run the launcher; if that gives no verdict, judge the payload by the launcher's own last resort.
 
         Clients run the call when a hook crashes. The launcher is sourced, which saves starting a second shell.
+        A syntax error in it (a merge conflict, CRLF) also gives status 2, so `sh -n` tells that from a block.
         """
         last_resort = shipped(HOOK_SCRIPT).decode().splitlines()[-1]
         return (
-            f'p=$(cat);h="{self.project_directory}/{self.hook_path}";printf %s "$p"|([ -r "$h" ]&&. "$h");'
-            f'case $? in 0)exit 0;;2)exit 2;;esac;printf %s "$p"|{last_resort}'
+            f'p=$(cat)||exit 2;h="{self.project_directory}/{self.hook_path}";printf %s "$p"|([ -r "$h" ]&&. "$h");'
+            f'case $? in 0)exit 0;;2)/bin/sh -n "$h"&&exit 2;;esac;printf %s "$p"|{last_resort}'
         )
 
 

@@ -1,0 +1,44 @@
+import json
+import os
+import sys
+
+import pytest
+
+from tests.clients.catalog import CLIENTS, fetch
+from tests.clients.isolation import isolated
+from tests.support.installed import REPOSITORY, install, run
+
+
+class Agent:
+    """A real client in a project with the guard. Its server is `web`, which `ssh -F direct web` reaches too."""
+
+    def __init__(self, name, program, home):
+        self.name, self.client, self.program, self.home = name, CLIENTS[name], program, home
+        self.project = install(home / "ssh-project")
+
+    def converse(self, *calls, unattended=True):
+        """Have the model make these calls. Return what it was told of each."""
+        scratch = self.home.parent
+        environment = {"HOME": self.home, "TMPDIR": scratch, "XDG_RUNTIME_DIR": os.environ["XDG_RUNTIME_DIR"]}
+        environment |= {"PATH": "/usr/local/bin:/usr/bin:/bin", "SHELL": "/bin/bash"}
+        job = {"name": self.name, "program": str(self.program), "project": str(self.project)}
+        job |= {"calls": calls, "unattended": unattended}
+        command = isolated([sys.executable, "-m", "tests.clients.driver"], scratch)
+        result = run(command, input=json.dumps(job), env=environment, cwd=REPOSITORY)
+        assert result.returncode == 0, result.stderr
+        told = json.loads(result.stdout)
+        assert len(told) == len(calls), result.stderr
+        return told
+
+    def marks(self):
+        return {path.stem for path in self.project.glob("*.mark")}
+
+
+@pytest.fixture(scope="session", params=CLIENTS)
+def fetched(request):
+    return request.param, fetch(CLIENTS[request.param])
+
+
+@pytest.fixture
+def agent(fetched, home):
+    return Agent(*fetched, home)

@@ -1,0 +1,63 @@
+"""A mock model on loopback: it makes the scripted tool calls one by one, and keeps their results."""
+
+import json
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
+
+class AnthropicMessages:
+    """A model API. Another needs the same three methods."""
+
+    def results(self, request):
+        blocks = [
+            block for turn in request["messages"] if isinstance(turn["content"], list) for block in turn["content"]
+        ]
+        return {block["tool_use_id"]: str(block["content"]) for block in blocks if block["type"] == "tool_result"}
+
+    def call(self, call_id, tool, arguments):
+        block = {"type": "tool_use", "id": call_id, "name": tool, "input": {}}
+        return self._turn(block, {"type": "input_json_delta", "partial_json": json.dumps(arguments)}, "tool_use")
+
+    def finish(self):
+        return self._turn({"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."}, "end_turn")
+
+    def _turn(self, block, delta, stop_reason):
+        usage = {"input_tokens": 1, "output_tokens": 1}
+        message = {"id": "msg_mock", "type": "message", "role": "assistant", "model": "mock", "content": []}
+        events = {
+            "message_start": {"message": message | {"usage": usage}},
+            "content_block_start": {"index": 0, "content_block": block},
+            "content_block_delta": {"index": 0, "delta": delta},
+            "content_block_stop": {"index": 0},
+            "message_delta": {"delta": {"stop_reason": stop_reason}, "usage": usage},
+            "message_stop": {},
+        }
+        return "".join(f"event: {name}\ndata: {json.dumps({'type': name} | body)}\n\n" for name, body in events.items())
+
+
+@contextmanager
+def mock_model(api, calls):
+    """Yield the URL, and a dict that fills with each call's result, in order."""
+    pending = {f"toolu_mock{index:04}": call for index, call in enumerate(calls)}
+    results = {}
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            results.update(api.results(request))
+            call_id = next((call_id for call_id in pending if call_id not in results), None)
+            body = (api.call(call_id, *pending[call_id]) if call_id and request.get("tools") else api.finish()).encode()
+            self.send_response(200)
+            self.send_header("Content-Type", "text/event-stream")
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *message):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}", results
+        server.shutdown()
