@@ -38,9 +38,8 @@ def unzip(call: Call) -> None:
     """Options may follow the archive too, and busybox creates the directory of `-d` even for a listing."""
     for operand in call.operands:
         if operand.text.startswith("-") and operand.text not in ("-", "-x"):
-            verdict = WRITE if operand.text.startswith("-d") else UNKNOWN
             reason = f"{operand.shown} after the archive may make `{call.name}` write files"
-            raise Objection(verdict, reason, call.rule.hint)
+            raise Objection(WRITE if operand.text.startswith("-d") else UNKNOWN, reason, call.rule.hint)
 
 
 def _may_name_a_host(archive: Argument) -> bool:
