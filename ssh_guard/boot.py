@@ -16,9 +16,9 @@ if brief:
 import os  # noqa: E402
 
 if door == "hook":
-    from ssh_guard.hook import main as hook
+    from ssh_guard.hook.main import main
 
-    status = hook.main(arguments)
+    status = main(arguments)
 else:
     from ssh_guard import cli
 
