@@ -1,4 +1,4 @@
-"""grep and cut, whose options decide which operands are files and how much of them is shown."""
+"""grep, cut and dd, whose options decide which operands are files and how much of them is shown."""
 
 from __future__ import annotations
 
@@ -35,3 +35,9 @@ def cut(call: Call) -> None:
         call.shows_file(path, delimiter)
     if delimiter and any(credential_objection(path.text, call.context.shell.directory) for path in call.operands):
         call.insert("-s")  # A line with no delimiter is the rest of a value.
+
+
+def dd(call: Call) -> None:
+    for operand in call.operands:
+        if operand.text.startswith("if="):
+            call.shows_file(operand.after(len("if=")))

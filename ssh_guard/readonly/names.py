@@ -34,7 +34,8 @@ def is_secret_name(name: str) -> bool:
     """Whether a variable is named like a password, a token or a key."""
     upper = name.upper()
     ending = upper.rpartition("_")[2]
-    if upper == "PWD" or ending in _HARMLESS_ENDINGS:
+    # A script's own `$key` or `$pat` is no secret: the environment's names are upper-case.
+    if upper == "PWD" or name in ("key", "pat", "pass", "pwd", "auth") or ending in _HARMLESS_ENDINGS:
         return False
     return ending in _SECRET_ENDINGS or upper.endswith(_URLS_WITH_PASSWORDS) or any(p in upper for p in _SECRET_PARTS)
 

@@ -54,8 +54,7 @@ class Parsed:
             self._position += 1
             if word.value == "--" and not options_ended:
                 options_ended = separated = True
-                if ANY_OPTION in rule.options:
-                    self._look_behind_separator()
+                self._look_behind_separator()
             elif word.text.startswith("-") and word.text != "-" and not options_ended:
                 self._read_option(word)
             elif rule.commands or self._starts_inner_command(word, separated):
@@ -82,9 +81,16 @@ class Parsed:
         self.operands.append(word)
 
     def _look_behind_separator(self) -> None:
-        # An option that is not listed may have taken the `--` as its value.
+        """Some programs ignore `--`, and an option that is not listed may take it as its value."""
+        rule = self.rule
+        if rule.commands or not {"command", "--command", "script"}.isdisjoint(rule.operands):
+            return
         for word in self._words[self._position :]:
-            self._refuse_if_effectful(word)
+            if ANY_OPTION in rule.options:
+                self._refuse_if_effectful(word)
+            elif word.text.startswith("-") and word.text != "-":
+                reason = f"`{self.name}` might take {word.shown} for an option in spite of the `--`"
+                raise Objection(UNKNOWN, reason, "Write `./` before a file's name, or give the value with its option.")
 
     def _read_option(self, word: Argument) -> None:
         rule, text = self.rule, word.text
