@@ -1,0 +1,111 @@
+"""From a program's name and arguments to the function, script or rules that say what it does."""
+
+from __future__ import annotations
+
+from ssh_guard.hook.block import UNKNOWN
+from ssh_guard.hook.files import STDIN_PATHS, concatenated, is_glob, nothing, unknown
+from ssh_guard.hook.table import after_subcommand
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ssh_guard.hook.files import Stream
+    from ssh_guard.hook.options import Options
+    from ssh_guard.hook.scope import Scope
+    from ssh_guard.hook.table import Rule
+    from ssh_guard.hook.walk import Walker
+
+
+class Call:
+    """What a handler gets. `words` is the whole command; `arguments` follows the subcommand that `rule` is for."""
+
+    __slots__ = ("arguments", "name", "rule", "scope", "stdin", "subcommand", "walker", "words")
+
+    def __init__(self, walker: Walker, words: list[str], scope: Scope, stdin: Stream) -> None:
+        self.walker = walker
+        self.words = words
+        self.scope = scope
+        self.stdin = stdin
+        self.name = program_name(words[0])
+        self.arguments = words[1:]
+        self.subcommand: tuple[str, ...] = ()
+        self.rule: Rule = {}
+
+    def listed(self, key: str) -> list[str]:
+        """A list of the rule's, which the tables write as words in one string."""
+        words: str = self.rule.get(key, "")
+        return words.split()
+
+    def options(self, anywhere: bool = False) -> Options:
+        from ssh_guard.hook.options import Options
+
+        return Options(self.arguments, self.listed("values") + self.listed("code"), self.listed("switches"), anywhere)
+
+    def run(self, words: list[str]) -> Stream:
+        return self.walker.run(words, self.scope, self.stdin)
+
+    def shell(self, text: str) -> Stream:
+        """Follow text that this program hands to a new shell."""
+        return self.walker.code(text, self.scope.child(), self.stdin)
+
+    def open(self, name: str) -> Stream:
+        return self.stdin if name in STDIN_PATHS else self.walker.files.open(self.scope.path(name))
+
+
+def program_name(word: str) -> str:
+    """Case does not count on macOS or Windows; `=ssh` is zsh's way to write its path."""
+    name = word.rpartition("/")[2].rpartition("\\")[2].lower().removesuffix(".exe").removeprefix("=")
+    unversioned = name.rstrip("0123456789.")
+    return unversioned if unversioned in ("python", "pypy", "ruby", "perl", "php", "lua", "tclsh", "ksh") else name
+
+
+def is_followed(walker: Walker, word: str, scope: Scope) -> bool:
+    """Whether a command's arguments are worth expanding. Most programs are none of the hook's business."""
+    return (
+        not word.replace("-", "").isalnum()
+        or program_name(word) in walker.table
+        or word in scope.functions
+        or word in scope.aliases
+        or bool(walker.files.written)
+    )
+
+
+def start(walker: Walker, words: list[str], scope: Scope, stdin: Stream) -> Stream:
+    if not words:
+        return nothing
+    call = Call(walker, words, scope, stdin)
+    word = words[0]
+    rules = walker.table.get(call.name, [])
+    outputs = []
+    is_defined = word in scope.aliases or word in scope.functions
+    if is_defined or UNKNOWN in call.name or is_glob(word):
+        from ssh_guard.hook.names import follow_name
+
+        outputs.append(follow_name(call))
+    # A function may be out of reach, as it is behind `command`, so the program of that name is judged too.
+    for subcommand, rule in rules:
+        arguments = after_subcommand(subcommand, words[1:])
+        if arguments is not None:
+            ruled = Call(walker, words, scope, stdin)
+            ruled.subcommand, ruled.arguments, ruled.rule = subcommand, arguments, rule
+            module, _, function = rule["handler"].rpartition(".")
+            handler = getattr(__import__(f"ssh_guard.hook.programs.{module}", fromlist=[function]), function)
+            if output := handler(ruled):
+                outputs.append(output)
+    if call.name not in ("connect.sh", "ssh-guard"):
+        paths = [scope.path(word)] if "/" in word else _written_as(walker, word)
+        for path in paths:
+            if not rules or path in walker.files.written or not _is_installed(path, scope):
+                from ssh_guard.hook.scripts import execute
+
+                outputs.append(execute(call, path))
+    return concatenated(outputs) if outputs else unknown
+
+
+def _written_as(walker: Walker, name: str) -> list[str]:
+    """The files of this call that PATH may lead to."""
+    return [path for path in walker.files.written if path.endswith(f"/{name}")]
+
+
+def _is_installed(path: str, scope: Scope) -> bool:
+    """A program of the tables is judged by its rules alone, unless it is a script of the project's with that name."""
+    return "bin/" in path and (not path.startswith(scope.cwd) or "venv/" in path)

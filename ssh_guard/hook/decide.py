@@ -1,0 +1,37 @@
+"""The hook's decision on one command."""
+
+from __future__ import annotations
+
+from ssh_guard.hook.block import Block
+from ssh_guard.hook.deadline import Deadline, Expired
+from ssh_guard.shell.errors import ShellError
+
+
+def judge_command(command: str, cwd: str, language: str = "bash") -> Block | None:
+    """Why `command` must not run in `cwd`, or None. `language` is "bash" or "powershell". It never raises."""
+    texts = [command]  # The walk adds each script that it opens.
+    try:
+        with Deadline():
+            from ssh_guard.hook.scope import Scope
+            from ssh_guard.hook.walk import Walker
+
+            walker = Walker(texts)
+            if language == "powershell":
+                from ssh_guard.hook.languages import powershell
+
+                powershell.judge(walker, command, Scope(cwd))
+            else:
+                walker.code(command, Scope(cwd))
+        return None
+    except Block as block:
+        return block
+    except (Exception, Expired) as error:
+        return fall_back("\n".join(texts), error)
+
+
+def fall_back(text: str, error: BaseException) -> Block | None:
+    from ssh_guard.hook.fallback import undecided
+
+    if isinstance(error, Expired):
+        return undecided(text, "it took too long")
+    return undecided(text, str(error) if isinstance(error, ShellError) else f"the hook met {type(error).__name__}")

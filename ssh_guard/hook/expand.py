@@ -1,0 +1,138 @@
+"""The values that a word may have."""
+
+from __future__ import annotations
+
+import os
+
+from ssh_guard.hook.block import UNKNOWN
+from ssh_guard.hook.files import bounded_join
+from ssh_guard.shell.errors import LimitError
+from ssh_guard.shell.tree import ArrayWord, CommandSubstitution, Parameter, ProcessSubstitution, Text, Word
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ssh_guard.hook.scope import Scope, Values
+    from ssh_guard.hook.walk import Walker
+    from ssh_guard.shell.tree import Part
+
+_MAX_COMBINATIONS = 64
+
+
+def combinations(choices: list[Values]) -> list[list[tuple[str, ...]]]:
+    """Every way to pick one of each; if those are many, enough of them to pick each value once."""
+    count = 1
+    for values in choices:
+        count = min(count * len(values), _MAX_COMBINATIONS + 1)
+    if count == 1 or count > _MAX_COMBINATIONS:
+        turns = range(max(map(len, choices), default=1))
+        return [[values[turn % len(values)] for values in choices] for turn in turns]
+    import itertools
+
+    return [list(picked) for picked in itertools.product(*choices)]
+
+
+def fields(words: list[Word], scope: Scope, walker: Walker) -> Values:
+    """Each list of arguments that the words may give. Globs stay as they are."""
+    choices = [_split(expanded, scope, walker) for word in words for expanded in _braces(word)]
+    return [tuple([field for value in picked for field in value]) for picked in combinations(choices)]
+
+
+def strings(word: Word, scope: Scope, walker: Walker) -> list[str]:
+    """Each value of a word that is not split, as in an assignment."""
+    choices = [_part(part, scope, walker) for part in _with_home(word.parts)]
+    return [bounded_join([" ".join(value) for value in picked]) for picked in combinations(choices)]
+
+
+def _braces(word: Word) -> list[Word]:
+    for part in word.parts:
+        if isinstance(part, Text) and not part.quoted and "{" in part.value:
+            from ssh_guard.hook.fallback import mentions_ssh
+            from ssh_guard.shell.braces import expand_braces
+
+            try:
+                return expand_braces(word)
+            except LimitError:
+                if mentions_ssh("".join(node.value for node in word.walk() if isinstance(node, Text))):
+                    raise
+                return [Word.of(UNKNOWN)]
+    return [word]
+
+
+def _with_home(parts: list[Part]) -> list[Part]:
+    first = parts[0] if parts else None
+    if isinstance(first, Text) and not first.quoted and first.value.partition("/")[0] == "~":
+        return [Parameter("HOME"), Text(first.value[1:]), *parts[1:]]
+    return parts
+
+
+def _split(word: Word, scope: Scope, walker: Walker) -> Values:
+    parts = _with_home(word.parts)
+    if len(parts) == 1 and isinstance(parts[0], Text):
+        return [(parts[0].value,)]
+    separators = "".join(scope.environment("IFS")) if "IFS" in scope.variables else ""
+    results = []
+    for picked in combinations([_part(part, scope, walker) for part in parts]):
+        # A NUL, which no argument can hold, marks the end of a field; \1 keeps an empty quoted one.
+        pieces = []
+        for part, value in zip(parts, picked, strict=True):
+            if part.quoted or isinstance(part, Text):
+                pieces.append("\0".join(element or "\1" for element in value))
+            else:
+                text = " ".join(value)
+                for separator in {*separators, " ", "\t", "\n"} - {UNKNOWN}:
+                    text = text.replace(separator, "\0")
+                pieces.append(text)
+        results.append(tuple([field.replace("\1", "") for field in bounded_join(pieces).split("\0") if field]))
+    return results
+
+
+def _part(part: Part, scope: Scope, walker: Walker) -> Values:
+    if isinstance(part, Text):
+        return [(part.value,)]
+    if isinstance(part, Parameter):
+        values = variable(part.name, scope)
+        if part.operator or part.prefix or part.subscript:
+            from ssh_guard.hook.parameters import modified
+
+            return modified(part, values, scope, walker)
+        if part.name == "@":
+            return values
+        return [(" ".join(value if part.name == "*" else value[:1]),) for value in values]
+    if isinstance(part, CommandSubstitution):
+        return [(walker.outputs[id(part)]().rstrip("\n"),)]
+    if isinstance(part, ProcessSubstitution):
+        path = f"/dev/fd/{id(part)}"
+        walker.files.write(path, walker.outputs[id(part)])
+        return [(path,)]
+    if isinstance(part, ArrayWord):
+        return [(" ".join(value),) for value in fields(part.elements, scope, walker)]
+    return [(UNKNOWN,)]
+
+
+def variable(name: str, scope: Scope) -> Values:
+    if name == "*":
+        name = "@"
+    if name in scope.variables:
+        return scope.variables[name]
+    if name.isdigit() and name != "0" and "@" in scope.variables:
+        return [value[int(name) - 1 : int(name)] or _past_the_end(value) for value in scope.variables["@"]]
+    if name == "PWD":
+        return [(scope.cwd,)]
+    if name in ("HOME", "TMPDIR") and name in os.environ:
+        return [(os.environ[name],)]
+    if name in ("SHELL", "BASH", "0"):
+        return [("bash",)]
+    return [(_program_named_by(name),)]
+
+
+def _past_the_end(arguments: tuple[str, ...]) -> tuple[str, ...]:
+    """An unknown argument may be several."""
+    return (UNKNOWN,) if UNKNOWN in arguments else ()
+
+
+def _program_named_by(name: str) -> str:
+    """A variable that was set elsewhere, such as `$SSH` or `$SCP_CMD`, is taken at its word."""
+    words = name.lower().split("_")
+    if len(words) > 1 and words[-1] in ("bin", "cmd", "command", "exe"):
+        words = words[-2:-1]
+    return f"{UNKNOWN}/{words[0]}" if words in (["ssh"], ["scp"], ["sftp"], ["rsync"], ["python"]) else UNKNOWN

@@ -1,0 +1,30 @@
+"""The decision when there is no better one: block what mentions SSH or the guard, and let other work go on."""
+
+from __future__ import annotations
+
+from ssh_guard.hook.block import Block, helper_hint
+
+# Not read from the tables, since a damaged table is one of the reasons to be here.
+_FRAGMENTS = ("ssh", "sftp", "connect.sh", "--allow-write", "paramiko", "ansible")
+_WORDS = ("scp", "pscp", "rsync", "mosh", "pdsh", "pdcp", "clush", "plink", "dbclient", "tsh", "fab", "kamal")
+
+
+def mentions_ssh(text: str) -> bool:
+    data = text.encode(errors="replace").lower()
+    bare = data.translate(None, b"'\"\\")
+    if any(fragment.encode() in bare for fragment in _FRAGMENTS):
+        return True
+    letters = bytes(code if 97 <= code <= 122 else 32 for code in range(256))
+    # In a raw payload, a word may follow the `\n` or `\t` of JSON.
+    spaced = b" %b %b " % (bare, data.replace(b"\\n", b" ").replace(b"\\t", b" "))
+    words = spaced.translate(letters)
+    return any(f" {word} ".encode() in words for word in _WORDS)
+
+
+def undecided(text: str, cause: str) -> Block | None:
+    if not mentions_ssh(text):
+        return None
+    return Block(
+        f"this call mentions SSH or the guard, and could not be checked ({cause})",
+        f"If it does not use SSH, correct it or split it into simpler calls.\n{helper_hint()}",
+    )

@@ -1,0 +1,56 @@
+"""A call of the guard itself."""
+
+from __future__ import annotations
+
+from ssh_guard.agent_commands import CLIENT_MARKERS, person_only
+from ssh_guard.hook.block import UNKNOWN, Block, helper_hint, shown
+from ssh_guard.hook.scope import WHOLE_ENVIRONMENT
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ssh_guard.hook.call import Call
+
+# They say where the guard's files are, which code runs, or who is calling.
+_VARIABLES = (WHOLE_ENVIRONMENT, "HOME", "PATH", "BASH_ENV", "ENV", *CLIENT_MARKERS)
+_PREFIXES = ("XDG_", "PYTHON", "SSH_GUARD_", "LD_", "DYLD_", "CLAUDE_CODE_", "CODEX_")
+
+
+def command_line(call: Call) -> None:
+    judge(call, call.arguments)
+
+
+def helper(call: Call) -> None:
+    from ssh_guard.hook.scripts import execute
+
+    if is_helper(call, call.words[0]):
+        judge(call, ["run", *call.arguments])
+    else:
+        execute(call, call.scope.path(call.words[0]))
+
+
+def is_helper(call: Call, name: str) -> bool:
+    """Any other script may be called connect.sh too. One that cannot be read is taken for the helper."""
+    path = call.scope.path(name)
+    files = call.walker.files
+    if path in files.written and path not in files.origins:
+        return False
+    text = files.open(path)()
+    return text.strip() == UNKNOWN or "ssh-guard" in text or "ssh_guard" in text
+
+
+def judge(call: Call, arguments: list[str]) -> None:
+    if part := person_only(arguments):
+        from ssh_guard import run_options
+
+        host, *command = (run_options.parse(arguments[1:]).operands if arguments[0] == "run" else []) or [""]
+        raise Block(
+            f"`{shown(part if part.startswith('-') else f'ssh-guard {part}')}` is for a person only",
+            f"Tell the user what you need and why; they can run it in their own terminal.\n"
+            f"{helper_hint(host, '' if part == '--allow-write' else ' '.join(command))}",
+        )
+    for name in call.scope.variables:
+        if name in _VARIABLES or name.startswith(_PREFIXES):
+            raise Block(
+                f"this call of the guard changes {shown(name)}, which decides what the guard loads or who is calling",
+                f"Call the guard on its own, in the environment that you were given.\n{helper_hint()}",
+            )
