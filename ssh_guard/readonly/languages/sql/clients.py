@@ -1,0 +1,119 @@
+"""The SQL clients: where each takes its statements from, and how its connection is made read-only."""
+
+from __future__ import annotations
+
+import re
+
+from ssh_guard.readonly.argument import Argument
+from ssh_guard.readonly.call import Call
+from ssh_guard.readonly.languages import connections
+from ssh_guard.readonly.languages.sql.lexer import Dialect
+from ssh_guard.readonly.languages.sql.statements import Statement, read_script
+from ssh_guard.readonly.verdict import UNKNOWN, Objection
+
+# For one transaction only. Through a pooler, a setting of the session would stay behind for the application.
+_POSTGRES_READ_ONLY = "SET TRANSACTION READ ONLY; "
+_CONNECTION_KEYS = re.compile(
+    r"host|hostaddr|port|dbname|user|password|service|connect_timeout|application_name|target_session_attrs"
+    r"|sslmode|sslrootcert|sslcert|sslkey|gssencmode|channel_binding"
+)
+_MYSQL_LEADING_OPTIONS = ("--no-defaults", "--defaults-file", "--defaults-extra-file", "--defaults-group-suffix")
+
+
+def psql(call: Call) -> None:
+    postgres_connection(call)
+    commands = call.values("-c", "--command")
+    scripts = [_psql_command(command, call) for command in commands]
+    if call.has("-f", "--file") or not (commands or call.has("-l", "--list")):
+        if commands:
+            raise Objection(UNKNOWN, f"`{call.name}` with both `-c` and `-f` is not judged", call.rule.hint)
+        # Each statement goes as a `-c`, so psql neither splits the input itself nor takes a password from it.
+        statements = _read(connections.known_input(call), "postgres", call)
+        scripts = [[statement] for statement in statements]
+        texts = [_POSTGRES_READ_ONLY * statement.runs_query + statement.text for statement in statements]
+        call.drop("-f", "--file")
+        call.insert(*(word for text in texts or [""] for word in ("-c", text)))
+    if any(statement.runs_query for script in scripts for statement in script):
+        call.insert("-q")  # Keeps the tag of the added statement out of the output.
+
+
+def postgres_connection(call: Call) -> None:
+    """A database's name can be a connection string, some of whose keys write files or change the server's settings."""
+    connections.judge(call)
+
+    def check() -> None:
+        for database in (*call.values("-d", "--dbname"), *call.operands[:1]):
+            for key in re.findall(r"(?<![^\s?&'])([^\s?&'=]*)\s*=", " ".join(database.candidates())):
+                if not _CONNECTION_KEYS.fullmatch(key):
+                    reason = f"a connection string with keys other than the address and account is given `{call.name}`"
+                    raise Objection(UNKNOWN, reason, "Use `-h`, `-p`, `-U` and `-d`.")
+
+    call.context.inquiry.postpone(check)
+
+
+def mysql(call: Call) -> None:
+    connections.judge(call)
+    scripts = [call.literal(script, "SQL") for script in call.values("-e", "--execute")]
+    if len(scripts) > 1:
+        raise Objection(UNKNOWN, f"clients differ on what `{call.name}` does with a second `-e`", "Join them with `;`.")
+    if not any(scripts) and any(option.name in ("-p", "--password") and not option.values for option in call.options):
+        reason = f"`{call.name} -p` would take the first line of its input as the password"
+        raise Objection(UNKNOWN, reason, call.rule.hint)
+    _read(scripts[0] if any(scripts) else connections.known_input(call), "mysql", call)
+    _add_mysql_options(call, "--init-command=SET SESSION TRANSACTION READ ONLY", "--skip-named-commands")
+
+
+def mysqldump(call: Call) -> None:
+    connections.judge(call)
+    _add_mysql_options(call, "--single-transaction")  # Without it, the tables are locked.
+
+
+def sqlite(call: Call) -> None:
+    if call.operands:
+        database = call.operands[0]
+        call.shows_file(database)
+        if not re.fullmatch(r"(?!file:).*|[^?]*(?:[?&](?:mode=ro|immutable=1))*", database.text, re.DOTALL):
+            raise Objection(UNKNOWN, f"the parameters in {database.shown} may change how the file is opened")
+    for script in (*call.values("-cmd"), *call.operands[1:]):
+        text = call.literal(script, "SQL")
+        if text.startswith(".") and "\n" in text.strip():
+            raise Objection(UNKNOWN, "sqlite3 takes all lines of an argument as one dot-command", call.rule.hint)
+        _read(text, "sqlite", call)
+    if not call.operands[1:]:
+        _read(connections.known_input(call), "sqlite", call)
+    call.insert("-readonly")
+
+
+def clickhouse(call: Call) -> None:
+    connections.judge(call)
+    for script in call.values("-q", "--query"):
+        _read(call.literal(script, "SQL"), "clickhouse", call)
+    call.insert("--readonly=1")
+
+
+def _psql_command(command: Argument, call: Call) -> list[Statement]:
+    script = call.literal(command, "SQL")
+    statements = _read(script, "postgres", call)
+    if any(not statement.keyword for statement in statements) and statements[0].text.strip() != script.rstrip():
+        raise Objection(UNKNOWN, "a backslash command must be all of its `-c`", "Give each command its own `-c`.")
+    starts = [statement.start for statement in statements if statement.runs_query]
+    pieces = (script[start:end] for start, end in zip([0, *starts], [*starts, len(script)], strict=True))
+    command.rewrite(_POSTGRES_READ_ONLY.join(pieces))
+    return statements
+
+
+def _add_mysql_options(call: Call, *words: str) -> None:
+    """After the options that name option files, which must come first."""
+    last = None
+    for option in call.options:
+        if option.name in (*_MYSQL_LEADING_OPTIONS, "--login-path"):
+            last = next((value for value in option.values if value in call.arguments), option.argument)
+    call.insert(*words, after=last)
+
+
+def _read(script: str, dialect: Dialect, call: Call) -> list[Statement]:
+    statements = read_script(script, dialect)
+    for statement in statements:
+        if statement.secret:
+            call.record(statement.secret)
+    return statements

@@ -1,0 +1,179 @@
+"""Judges a script, one statement at a time. Only a query needs sqlglot; the other reading statements are simple."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ssh_guard.readonly.languages.sql import words
+from ssh_guard.readonly.languages.sql.client_commands import judge_command
+from ssh_guard.readonly.languages.sql.lexer import Dialect, Token, split
+from ssh_guard.readonly.languages.sql.vocabulary import is_listed
+from ssh_guard.readonly.verdict import SECRET, UNKNOWN, WRITE, Objection
+
+_HINT = "SELECT, SHOW, EXPLAIN and DESCRIBE only read."
+_QUERY_STARTS = ("select", "with", "values", "table", "(")
+# These patterns match a statement's shape, in which `n` is a name, and `v` a string or a number.
+_TABLE = r"n(?: \. n)?"
+_VALUE = r"(?:- )?[nv]"
+# mysql's client takes these a line at a time, so a quote or a comment after them would not hide the next line.
+_LINE_COMMAND = re.compile(r"(?:status|use +(?:[\w$-]+|`[\w$ -]+`)) *(?:;|\s*\Z)", re.IGNORECASE)
+
+
+class Statement(NamedTuple):
+    """A statement that only reads. `text` has no terminator, and stands at `start` in the script."""
+
+    keyword: str  # Its first word in lower case, or "" for a command to the client.
+    text: str
+    start: int
+    secret: Objection | None
+
+    @property
+    def runs_query(self) -> bool:
+        return self.keyword in (*_QUERY_STARTS, "explain")
+
+
+def read_script(script: str, dialect: Dialect) -> list[Statement]:
+    """The statements, if all only read. Otherwise raises the strictest `Objection`."""
+    statements, objections = [], []
+    for tokens in split(script, dialect):
+        first = tokens[0]
+        text = script[first.start : tokens[-1].end]
+        try:
+            if first.kind == "command":
+                statements.append(Statement("", text, first.start, judge_command(text, dialect)))
+            else:
+                statements.append(Statement(first.key, text, first.start, _judge(tokens, script, dialect)))
+        except Objection as objection:
+            objections.append(objection)
+    if objections:
+        raise max(objections, key=lambda objection: objection.strictness)
+    return statements
+
+
+def _judge(tokens: list[Token], script: str, dialect: Dialect) -> Objection | None:
+    keyword = tokens[0].key
+    if is_listed(keyword, "writing_statements", dialect):
+        raise Objection(WRITE, f"the SQL statement `{keyword.upper()}` changes the database", _HINT)
+    if not is_listed(keyword, "statements", dialect):
+        raise _unknown(tokens)
+    if keyword in ("use", "status") and not _LINE_COMMAND.match(script, tokens[0].start):
+        raise _unknown(tokens)
+    words.refuse_writing_words(tokens, dialect)
+    secret = _JUDGES[keyword](tokens, dialect) if keyword in _JUDGES else None
+    return secret or words.find_secret(tokens, dialect)
+
+
+def _query(tokens: list[Token], dialect: Dialect) -> Objection | None:
+    from ssh_guard.readonly.languages.sql.queries import judge_query
+
+    return judge_query(tokens, dialect)
+
+
+def _show(tokens: list[Token], dialect: Dialect) -> Objection | None:
+    words.refuse_unknown_functions(tokens, dialect)
+    keys = [token.key for token in tokens]
+    if "select" in keys:
+        raise _unknown(tokens)
+    if any(is_listed("_".join(keys[1:end]), "secret_shows", dialect) for end in (2, 3)):
+        return Objection(SECRET, f"`{' '.join(keys[:3]).upper()}` shows credentials", words.SECRET_HINT)
+    return None
+
+
+def _explain(tokens: list[Token], dialect: Dialect) -> Objection | None:
+    position = 1
+    if _key(tokens, 1) == "(" and _key(tokens, 2) not in _QUERY_STARTS:
+        position = next((index + 1 for index, token in enumerate(tokens) if token.key == ")"), len(tokens))
+    else:
+        while is_listed(_key(tokens, position), "explain_options", dialect):
+            position += 1
+    options, subject = tokens[1:position], tokens[position:]
+    if _key(subject, 0) in _QUERY_STARTS:
+        return _query(subject, dialect)
+    if any(token.name in ("analyze", "analyse") for token in options):
+        reason = f"`EXPLAIN ANALYZE` runs the `{_key(subject, 0).upper()[:40]}` that it explains"
+        raise Objection(WRITE, reason, "Leave `ANALYZE` out.")
+    if _key(subject, 0) in ("update", "delete"):
+        words.refuse_unknown_functions(subject, dialect)
+    elif dialect != "mysql" or is_listed(_key(subject, 0), "writing_statements", dialect):
+        raise _unknown(tokens)
+    else:
+        _require_shape(tokens, position, rf"{_TABLE}(?: [nv])?|for connection v", "for connection")
+    return None
+
+
+def _describe(tokens: list[Token], dialect: Dialect) -> Objection | None:
+    if dialect == "mysql":
+        return _explain(tokens, dialect)
+    _require_shape(tokens, 1, rf"(?:table )?{_TABLE}(?: format n)?", "table format")
+    return None
+
+
+def _checksum(tokens: list[Token], dialect: Dialect) -> None:
+    _require_shape(tokens, 1, rf"table {_TABLE}(?: , {_TABLE})*(?: quick| extended)?", "table quick extended")
+
+
+def _transaction(tokens: list[Token], dialect: Dialect) -> None:
+    if not all(is_listed(token.key, "transaction_words", dialect) for token in tokens[1:]):
+        raise _unknown(tokens)
+
+
+def _set(tokens: list[Token], dialect: Dialect) -> None:
+    position = 1 + (_key(tokens, 1) in ("session", "local"))
+    name, values = _key(tokens, position), rf"(?:= |to )?{_VALUE}(?: , {_VALUE})*"
+    if name in ("global", "persist", "persist_only", "password"):
+        raise Objection(WRITE, f"`SET {name.upper()}` changes the server", "`SHOW VARIABLES` shows the settings.")
+    if name == "transaction":
+        _transaction(tokens[position:], dialect)
+    elif (dialect, name) == ("mysql", "@"):
+        _require_shape(tokens, position, rf"@ n (?:: )?= {_VALUE}")
+    elif (dialect, name) == ("mysql", "names") and _key(tokens, position + 1).strip("'") in ("utf8", "utf8mb4"):
+        _require_shape(tokens, position, "n [nv]")
+    elif (dialect, name, _key(tokens, position + 1)) == ("postgres", "time", "zone"):
+        _require_shape(tokens, position + 2, _VALUE)
+    elif is_listed(name, "settings", dialect):
+        _require_shape(tokens, position + 1, values if dialect == "postgres" else f"= {_VALUE}", "to")
+    else:
+        raise _unknown(tokens)
+
+
+def _pragma(tokens: list[Token], dialect: Dialect) -> None:
+    position = 3 if _key(tokens, 2) == "." else 1
+    name = _key(tokens, position)
+    if is_listed(name, "pragmas_with_argument", dialect):
+        _require_shape(tokens, position, rf"n(?: \( {_VALUE} \)| = {_VALUE})?")
+    elif not is_listed(name, "pragmas", dialect):
+        verdict = WRITE if is_listed(f"pragma_{name}", "acting_tables", dialect) else UNKNOWN
+        raise Objection(verdict, f"`PRAGMA {name[:80]}` may change the database")
+    elif tokens[position + 1 :]:
+        raise Objection(WRITE, f"`PRAGMA {name}` with a value changes a setting", f"`PRAGMA {name}` shows it.")
+
+
+def _require_shape(tokens: list[Token], position: int, pattern: str, keywords: str = "") -> None:
+    letters = {"word": "n", "quoted": "n", "string": "v", "number": "v"}
+    kept = keywords.split()
+    shape = (token.key if token.key in kept else letters.get(token.kind, token.key) for token in tokens[position:])
+    if not re.fullmatch(pattern, " ".join(shape)):
+        raise _unknown(tokens)
+
+
+def _key(tokens: list[Token], position: int) -> str:
+    return tokens[position].key if position < len(tokens) else ""
+
+
+def _unknown(tokens: list[Token]) -> Objection:
+    start = " ".join(token.text for token in tokens[:4] if token.kind != "string")
+    return Objection(UNKNOWN, f"the SQL statement that starts `{start[:80]}` is not known to only read", _HINT)
+
+
+_JUDGES: dict[str, Callable[[list[Token], Dialect], Objection | None]] = {
+    **dict.fromkeys(_QUERY_STARTS, _query),
+    **dict.fromkeys(("describe", "desc", "exists"), _describe),
+    **dict.fromkeys(("begin", "start", "commit", "end", "rollback"), _transaction),
+    "show": _show,
+    "explain": _explain,
+    "checksum": _checksum,
+    "set": _set,
+    "pragma": _pragma,
+}
