@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from ssh_guard.hook.walk import Walker
     from ssh_guard.shell.tree import Part
 
+# Stands for the elements in `declare a=(1 2)`, which the walk assigns itself.
+ARRAY = f"({UNKNOWN})"
 _MAX_COMBINATIONS = 64
 
 
@@ -105,7 +107,7 @@ def _part(part: Part, scope: Scope, walker: Walker) -> Values:
         walker.files.write(path, walker.outputs[id(part)])
         return [(path,)]
     if isinstance(part, ArrayWord):
-        return [(" ".join(value),) for value in fields(part.elements, scope, walker)]
+        return [(ARRAY,)]
     return [(UNKNOWN,)]
 
 
@@ -116,6 +118,8 @@ def variable(name: str, scope: Scope) -> Values:
         return scope.variables[name]
     if name.isdigit() and name != "0" and "@" in scope.variables:
         return [value[int(name) - 1 : int(name)] or _past_the_end(value) for value in scope.variables["@"]]
+    if name == "IFS":
+        return [(" ",)]
     if name == "PWD":
         return [(scope.cwd,)]
     if name in ("HOME", "TMPDIR") and name in os.environ:

@@ -55,7 +55,7 @@ def _unknown(call: Call) -> Stream:
     else:
         rest = [word for word in call.arguments if word != UNKNOWN]
         # A lone path is more likely the operand of `$EDITOR` than a script.
-        if rest and "/" not in rest[0].replace("/bin/", "", 1).replace("/usr", "", 1):
+        if rest and call.arguments[1:] and "/" not in rest[0].replace("/bin/", "", 1).replace("/usr", "", 1):
             call.run(call.arguments[call.arguments.index(rest[0]) :])
     return unknown
 

@@ -110,6 +110,10 @@ class Walker:
         for assignment in node.assignments:
             self.substitutions([assignment], inner, stdin)
             self._assign(assignment, inner)
+        for word in node.words[1:]:
+            if word.parts and isinstance(array := word.parts[-1], tree.ArrayWord):  # `declare a=(1 2)`
+                target = tree.Word(word.parts[:-1]).text or ""
+                self._assign(tree.Assignment(target.rstrip("+="), array.elements, None, "+" in target), scope)
         if not node.words:
             output = stdin if node.redirects and node.redirects[0].operator == "<" else nothing
         elif name is None or is_followed(self, name, scope):

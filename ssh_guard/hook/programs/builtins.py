@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from ssh_guard.hook.block import UNKNOWN
+from ssh_guard.hook.expand import ARRAY
 from ssh_guard.hook.files import nothing
 from ssh_guard.hook.scope import WHOLE_ENVIRONMENT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ssh_guard.hook.call import Call
-    from ssh_guard.hook.files import Stream
+    from ssh_guard.hook.expand import ARRAY
+from ssh_guard.hook.files import Stream
 
 
 def change_directory(call: Call) -> Stream:
@@ -27,6 +29,8 @@ def declare(call: Call) -> Stream:
     flags = "".join(word for word in call.arguments if word.startswith(("-", "+")))
     for word in call.arguments:
         name, equals, value = word.partition("=")
+        if value == ARRAY:
+            continue
         if equals and "n" in flags and value in call.scope.variables:
             call.scope.assign(name, call.scope.variables[value])
         elif equals:

@@ -32,9 +32,9 @@ def ssh(call: Call) -> None:
     from ssh_guard.hook.options import Options
 
     options = call.options()
-    if not options.operands:
+    if _only_explains(call):
         return
-    destination = options.operands[0]
+    destination = "".join(options.operands[:1])
     later = Options(options.operands[1:], call.listed("values"))
     options.given += later.given
     if options.has("-V", "-G", "-Q") or options.values("-O") == ["check"]:

@@ -19,9 +19,9 @@ def git(call: Call) -> None:
                 commands.append(value)
             elif key.startswith("alias.") and value.startswith("!"):
                 call.shell(f"{value[1:]} {' '.join(call.options().operands[1:2])}")
-    # git adds the destination, so a command that already has one goes somewhere else.
+    # git adds the destination, so a command that already has one goes somewhere else. Without one, -G is harmless.
     for command in commands:
         if not command.startswith("sshpass"):
             scope = call.scope.child()
             scope.variables.pop("GIT_SSH_COMMAND", None)
-            call.walker.code(command.replace(UNKNOWN, "-v"), scope)
+            call.walker.code(f"{command.replace(UNKNOWN, '-v')} -G", scope)
