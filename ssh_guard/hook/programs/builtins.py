@@ -10,8 +10,7 @@ from ssh_guard.hook.scope import WHOLE_ENVIRONMENT
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ssh_guard.hook.call import Call
-    from ssh_guard.hook.expand import ARRAY
-from ssh_guard.hook.files import Stream
+    from ssh_guard.hook.files import Stream
 
 
 def change_directory(call: Call) -> Stream:
