@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ssh_guard.readonly.credentials import watch_for_contents
 from ssh_guard.readonly.verdict import SECRET, UNKNOWN, Objection
 
 TYPE_CHECKING = False
@@ -26,3 +27,16 @@ def one_command(call: Call) -> None:
 def ipsec_state(call: Call) -> None:
     if not call.operands or call.operands[0].value != "nokeys":
         call.record(Objection(SECRET, f"`{call.name}` prints IPsec keys", "`ip xfrm state list nokeys` does not."))
+
+
+def fetches_urls(call: Call) -> None:
+    """openssl takes a URL wherever it takes a certificate's path."""
+    for argument in call.arguments:
+        if "://" in argument.text:
+            watch_for_contents(argument, f"`{call.name}`", call.context)
+            call.context.inquiry.destinations.append(argument.text)
+
+
+def nslookup(call: Call) -> None:
+    if call.operands[0].text == "-":
+        raise Objection(UNKNOWN, "`nslookup -` sends what it reads from its input", call.rule.hint)
