@@ -92,7 +92,7 @@ def start(walker: Walker, words: list[str], scope: Scope, stdin: Stream) -> Stre
             if output := handler(ruled):
                 outputs.append(output)
     if call.name not in ("connect.sh", "ssh-guard"):
-        paths = [scope.path(word)] if "/" in word else _written_as(walker, word)
+        paths = [scope.path(word)] if "/" in word else _written_as(walker, word, scope)
         for path in paths:
             if not rules or path in walker.files.written or not _is_installed(path, scope):
                 from ssh_guard.hook.scripts import execute
@@ -101,9 +101,14 @@ def start(walker: Walker, words: list[str], scope: Scope, stdin: Stream) -> Stre
     return concatenated(outputs) if outputs else unknown
 
 
-def _written_as(walker: Walker, name: str) -> list[str]:
+def _written_as(walker: Walker, name: str, scope: Scope) -> list[str]:
     """The files of this call that PATH may lead to."""
-    return [path for path in walker.files.written if path.endswith(f"/{name}")]
+    paths = [path for path in walker.files.written if path.endswith(f"/{name}")]
+    if not paths:
+        return []
+    directories = ":".join(scope.environment("PATH")).split(":")
+    reachable = {scope.path(f"{directory}/{name}") for directory in directories}
+    return [path for path in paths if path in reachable or path.endswith(f"bin/{name}")]
 
 
 def _is_installed(path: str, scope: Scope) -> bool:

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from ssh_guard.hook.scope import Scope
     from ssh_guard.hook.walk import Walker
 
+_MAX_ITEMS = 64
+
 
 def compound(walker: Walker, node: tree.Node, scope: Scope, stdin: Stream) -> Stream:
     if isinstance(node, tree.Function):
@@ -32,7 +34,7 @@ def compound(walker: Walker, node: tree.Node, scope: Scope, stdin: Stream) -> St
     if isinstance(node, tree.For):
         items = [item for value in expand.fields(node.words, scope, walker) for item in value]
         # Numbers name no program and no host, so one stands for them all.
-        scope.assign(node.name, [(UNKNOWN if item.isdigit() else item,) for item in items] or [()])
+        scope.assign(node.name, [(UNKNOWN if item.isdigit() else item,) for item in items] or [()], _MAX_ITEMS)
     scope.loops += 1
     before = scope.variables.copy()
     output = walker.maybe(bodies, scope, stdin)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 # Stands for the elements in `declare a=(1 2)`, which the walk assigns itself.
 ARRAY = f"({UNKNOWN})"
-_MAX_COMBINATIONS = 64
+_MAX_COMBINATIONS = 16
 
 
 def combinations(choices: list[Values]) -> list[list[tuple[str, ...]]]:
@@ -36,7 +36,8 @@ def combinations(choices: list[Values]) -> list[list[tuple[str, ...]]]:
 def fields(words: list[Word], scope: Scope, walker: Walker) -> Values:
     """Each list of arguments that the words may give. Globs stay as they are."""
     choices = [_split(expanded, scope, walker) for word in words for expanded in _braces(word)]
-    return [tuple([field for value in picked for field in value]) for picked in combinations(choices)]
+    lists = [tuple([field for value in picked for field in value]) for picked in combinations(choices)]
+    return list(dict.fromkeys(lists))
 
 
 def strings(word: Word, scope: Scope, walker: Walker) -> list[str]:
@@ -101,7 +102,11 @@ def _part(part: Part, scope: Scope, walker: Walker) -> Values:
             return values
         return [(" ".join(value if part.name == "*" else value[:1]),) for value in values]
     if isinstance(part, CommandSubstitution):
-        return [(walker.outputs[id(part)]().rstrip("\n"),)]
+        # Several lines of a script's are most often the several things that its branches may print.
+        text = walker.outputs[id(part)]().rstrip("\n")
+        if walker.scripts and UNKNOWN in text and "\n" in text:
+            return [(line,) for line in dict.fromkeys(text.split("\n"))]
+        return [(text,)]
     if isinstance(part, ProcessSubstitution):
         path = f"/dev/fd/{id(part)}"
         walker.files.write(path, walker.outputs[id(part)])

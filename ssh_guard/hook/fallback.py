@@ -7,6 +7,7 @@ from ssh_guard.hook.block import Block, helper_hint
 # Not read from the tables, since a damaged table is one of the reasons to be here.
 _FRAGMENTS = ("ssh", "sftp", "connect.sh", "--allow-write", "paramiko", "ansible")
 _WORDS = ("scp", "pscp", "rsync", "mosh", "pdsh", "pdcp", "clush", "plink", "dbclient", "tsh", "fab", "kamal")
+_LETTERS = bytes(range(97, 123)).rjust(123).ljust(256)  # Turns all else into spaces.
 
 
 def mentions_ssh(text: str) -> bool:
@@ -14,10 +15,9 @@ def mentions_ssh(text: str) -> bool:
     bare = data.translate(None, b"'\"\\")
     if any(fragment.encode() in bare for fragment in _FRAGMENTS):
         return True
-    letters = bytes(code if 97 <= code <= 122 else 32 for code in range(256))
     # In a raw payload, a word may follow the `\n` or `\t` of JSON.
     spaced = b" %b %b " % (bare, data.replace(b"\\n", b" ").replace(b"\\t", b" "))
-    words = spaced.translate(letters)
+    words = spaced.translate(_LETTERS)
     return any(f" {word} ".encode() in words for word in _WORDS)
 
 

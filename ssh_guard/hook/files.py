@@ -29,7 +29,20 @@ def nothing() -> str:
 
 
 def concatenated(streams: list[Stream]) -> Stream:
-    return streams[0] if len(streams) == 1 else lambda: bounded_join(stream() for stream in streams)
+    """A stream that comes twice, as one input does to several branches, counts once."""
+    kept = [stream for stream in dict.fromkeys(streams) if stream is not nothing]
+    return kept[0] if len(kept) == 1 else remembered(lambda: bounded_join(stream() for stream in kept))
+
+
+def remembered(stream: Stream) -> Stream:
+    texts: list[str] = []
+
+    def text() -> str:
+        if not texts:
+            texts.append(stream())
+        return texts[0]
+
+    return text
 
 
 def bounded_join(pieces: Iterable[str]) -> str:
@@ -53,7 +66,7 @@ class Files:
         self.origins: dict[str, str] = {}
 
     def open(self, path: str) -> Stream:
-        return self.written.get(path) or (lambda: _read(path))
+        return self.written.get(path) or remembered(lambda: _read(path))
 
     def write(self, path: str, content: Stream, append: bool = False) -> None:
         self.written[path] = concatenated([self.open(path), content]) if append else content

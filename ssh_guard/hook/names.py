@@ -47,7 +47,8 @@ def _unknown(call: Call) -> Stream:
         for name in list(call.scope.functions):
             if name.startswith(prefix) and name.endswith(suffix):
                 _function(call, name)
-        call.run([call.name.replace(UNKNOWN, ""), *call.arguments])
+        if (known := call.name.replace(UNKNOWN, "")) in call.walker.table:
+            call.run([known, *call.arguments])
     elif call.arguments[:1] in (["-c"], ["-lc"]):
         call.run(["sh", *call.arguments])
     elif "--allow-write" in call.arguments or call.arguments[:1] == ["--shell"]:

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 # Among the changed variables, it says that the whole environment was replaced.
 WHOLE_ENVIRONMENT = "the environment"
+# A script that builds up a string in many branches would double its values at each.
+_MAX_VALUES = 6
 
 
 class Scope:
@@ -41,10 +43,11 @@ class Scope:
         child.aliases = self.aliases.copy()
         return child
 
-    def assign(self, name: str, values: Values) -> None:
+    def assign(self, name: str, values: Values, limit: int = _MAX_VALUES) -> None:
         if self.branches:
             values = [*self.variables.get(name, [(UNKNOWN,)]), *values]
-        self.variables[name] = list(dict.fromkeys(values))
+        values = list(dict.fromkeys(values))
+        self.variables[name] = values if len(values) <= limit else _thinned(values, limit)
 
     def environment(self, name: str) -> list[str]:
         """What a program may find in the variable: the call's values, or else the one that the client passes on."""
@@ -54,3 +57,14 @@ class Scope:
 
     def path(self, name: str) -> str:
         return os.path.normpath(os.path.join(self.cwd, name))
+
+
+def _thinned(values: Values, limit: int) -> Values:
+    """Those that mention SSH or a host come first, then the short ones. One unknown value stands for the rest."""
+    from ssh_guard.hook.fallback import mentions_ssh
+
+    def rank(value: tuple[str, ...]) -> tuple[bool, bool, int]:
+        text = " ".join(value)
+        return not mentions_ssh(text), ":" not in text, len(text)
+
+    return list(dict.fromkeys([*sorted(values, key=rank)[: limit - 1], (UNKNOWN,)]))

@@ -158,3 +158,9 @@ def test_every_handler_in_the_tables_exists():
 )
 def test_person_only(arguments, part):
     assert person_only(arguments.split()) == part
+
+
+def test_many_branches_do_not_multiply(judge):
+    options = "".join(f'[ -f {number} ] && c="$c -x{number}"\n' for number in range(40))
+    assert judge(f"c=ls\n{options}$c") is None
+    assert judge(f"c=ls\n[ -f a ] && c=ssh\n{options}$c web1")

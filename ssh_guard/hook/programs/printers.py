@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ssh_guard.hook.block import UNKNOWN
-from ssh_guard.hook.files import bounded_join, concatenated, nothing, unknown
+from ssh_guard.hook.files import bounded_join, concatenated, nothing, remembered, unknown
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -129,4 +129,4 @@ def edited(call: Call) -> Stream:
 
         return filters.output(call)
 
-    return output
+    return remembered(output)
