@@ -4,26 +4,18 @@ from __future__ import annotations
 
 import os
 
-
-def _user_directory(variable: str, default: str) -> str:
-    base = os.environ.get(variable, "")
-    # The XDG specification has a relative value ignored: it would put the user's files inside any project.
-    return os.path.join(base if os.path.isabs(base) else os.path.expanduser(default), "ssh-guard")
+from ssh_guard.xdg import state_directory as state_directory
+from ssh_guard.xdg import user_directory
 
 
 def config_directory() -> str:
     """What the user writes: their own hosts, rules and policy."""
-    return _user_directory("XDG_CONFIG_HOME", "~/.config")
+    return user_directory("XDG_CONFIG_HOME", "~/.config")
 
 
 def data_directory() -> str:
     """The guard's private Python environment."""
-    return _user_directory("XDG_DATA_HOME", "~/.local/share")
-
-
-def state_directory() -> str:
-    """What the guard writes: trust and pinned host keys."""
-    return _user_directory("XDG_STATE_HOME", "~/.local/state")
+    return user_directory("XDG_DATA_HOME", "~/.local/share")
 
 
 def user_hosts_directory() -> str:

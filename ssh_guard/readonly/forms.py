@@ -63,6 +63,8 @@ def _match_form(name: str, rule: Rule, words: list[Argument]) -> list[Parsed]:
     parsed.secrets += [refusal] if refusal else []
     _check_required_options(parsed)
     _check_values(parsed)
+    if parsed.doubt:
+        raise parsed.doubt
     if not rule.commands:
         return [parsed]
     if not parsed.rest:

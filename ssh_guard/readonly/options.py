@@ -39,6 +39,7 @@ class Parsed:
         self.operands: list[Argument] = []
         self.rest: list[Argument] = []  # From the subcommand, or from the inner command, on.
         self.secrets: list[Objection] = []
+        self.doubt: Objection | None = None  # Refuses the call, unless something stricter does.
         self.single: list[Argument] = []  # Words that the server must find to be one word,
         self.no_options: list[Argument] = []  # and to be no option.
         self.spelled_out: list[tuple[Argument, str]] = []
@@ -90,7 +91,7 @@ class Parsed:
                 self._refuse_if_effectful(word)
             elif word.text.startswith("-") and word.text != "-":
                 reason = f"`{self.name}` might take {word.shown} for an option in spite of the `--`"
-                raise Objection(UNKNOWN, reason, "Write `./` before a file's name, or give the value with its option.")
+                self.doubt = Objection(UNKNOWN, reason, "Write `./` before a file's name, or use the value's option.")
 
     def _read_option(self, word: Argument) -> None:
         rule, text = self.rule, word.text

@@ -90,7 +90,7 @@ def compile_own_programs(sources: Mapping[str, Any], known: Callable[[str], Tabl
 
 def compile_denials(entries: object) -> list[Table]:
     """Each entry is a command's words, or a table of `command` and `reason`."""
-    listed = entries if isinstance(entries, list) else [entries]
+    listed: list[Any] = entries if isinstance(entries, list) else [entries]
     denials = [{"command": entry} if isinstance(entry, str) else entry for entry in listed]
     for denial in denials:
         is_table = isinstance(denial, dict) and denial.keys() <= {"command", "reason"}
