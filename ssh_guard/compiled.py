@@ -1,7 +1,7 @@
 """Tables that are slow to build, kept beside the package's bytecode.
 
-They live in `__pycache__` because they deserve the same trust as the code. Only where the user cannot write there, as in
-an installation for all users, do they go to the user's state directory.
+They live in `__pycache__` because they deserve the same trust as the code. Only where the user cannot write there, as
+in an installation for all users, do they go to the user's state directory.
 """
 
 from __future__ import annotations
