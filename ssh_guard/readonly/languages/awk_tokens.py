@@ -127,9 +127,9 @@ class _Reading:
         return ends
 
     def _find(self, delimiter: str, position: int) -> int:
-        """The next delimiter on this line that has no backslash before it, or -1."""
+        """The next delimiter that has no backslash before it, or -1. In mawk, a regular expression can span lines."""
         program = self.program
-        while position < len(program) and program[position] != "\n":
+        while position < len(program) and (program[position] != "\n" or delimiter == "/"):
             if program[position] == delimiter:
                 return position
             if program[position] == "\\":
@@ -156,7 +156,7 @@ def _brackets_are_closed(regex: str) -> bool:
         character = regex[position]
         if character == "\\":
             position += 1
-        elif character == "[":
+        elif character == "[" and (not depth or regex.startswith((":", ".", "="), position + 1)):
             depth += 1
             position += regex.startswith("^", position + 1)
             position += regex.startswith("]", position + 1)

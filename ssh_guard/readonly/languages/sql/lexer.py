@@ -20,6 +20,8 @@ _LETTER = r"A-Za-z_\x80-\U0010ffff"
 _WORD = re.compile(rf"[{_LETTER}][{_LETTER}0-9$]*")
 _NUMBER = re.compile(r"0x[0-9a-fA-F]+|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _DOLLAR_QUOTE = re.compile(rf"\$(?:[{_LETTER}][{_LETTER}0-9]*)?\$")
+_LINE_COMMENT = re.compile("--")
+_MYSQL_LINE_COMMENT = re.compile(r"#|--(?![^ \t\r\n])")
 _COMMENT_MARK = re.compile(r"/\*|\*/")
 _SQLITE_TERMINATOR = re.compile(r"^[ \t]*(?:go|/)[ \t\r]*(?:$|--|/\*)", re.IGNORECASE | re.MULTILINE)
 _SYMBOLS = {
@@ -91,9 +93,7 @@ class _Lexer:
         script, is_mysql = self.script, self.dialect == "mysql"
         if script.startswith("/*", start):
             end = self._block_comment_end(start)
-        elif script.startswith("--", start) and (not is_mysql or script[start + 2 : start + 3] in " \t\r\n"):
-            end = self._line_end(start)
-        elif is_mysql and script[start] == "#":
+        elif (_MYSQL_LINE_COMMENT if is_mysql else _LINE_COMMENT).match(script, start):
             end = self._line_end(start)
         else:
             return 0

@@ -24,7 +24,7 @@ _REFUSED_CLAUSES = ("settings",)
 def judge_query(tokens: list[Token], dialect: Dialect) -> Objection | None:
     """Raises an `Objection` unless the query only reads. Returns one if it shows credentials."""
     text, indexes = _plain_text(tokens, dialect)
-    tree = _parse(text, dialect)
+    tree = _parse(text, dialect, len(tokens))
     nodes = list(tree.walk())
     for node in nodes:
         if isinstance(node, _WRITES):
@@ -66,9 +66,10 @@ def _is_name(tokens: list[Token], index: int) -> bool:
     return before in (".", "from", "join") or after == "."
 
 
-def _parse(text: str, dialect: Dialect) -> exp.Expr:
+def _parse(text: str, dialect: Dialect, size: int) -> exp.Expr:
     try:
-        return sqlglot.parse_one(text, read=dialect)
+        # sqlglot backtracks, which takes exponential time on some nested forms. It counts the nodes that it discards.
+        return sqlglot.parse_one(text, read=dialect, max_nodes=2000 + 8 * size)
     except sqlglot.ParseError as error:
         near = error.errors[0].get("highlight") if error.errors else None
         problem = f"could not be parsed near `{near[:40]}`" if near else "could not be parsed"

@@ -144,8 +144,8 @@ def _pragma(tokens: list[Token], dialect: Dialect) -> None:
     if is_listed(name, "pragmas_with_argument", dialect):
         _require_shape(tokens, position, rf"n(?: \( {_VALUE} \)| = {_VALUE})?")
     elif not is_listed(name, "pragmas", dialect):
-        verdict = WRITE if is_listed(f"pragma_{name}", "acting_tables", dialect) else UNKNOWN
-        raise Objection(verdict, f"`PRAGMA {name[:80]}` may change the database")
+        acts = is_listed(f"pragma_{name}", "acting_tables", dialect)
+        raise Objection(WRITE if acts else UNKNOWN, f"`PRAGMA {name[:80]}` may change the database")
     elif tokens[position + 1 :]:
         raise Objection(WRITE, f"`PRAGMA {name}` with a value changes a setting", f"`PRAGMA {name}` shows it.")
 
