@@ -20,8 +20,11 @@ def destinations(call: Call) -> None:
 
 
 def one_command(call: Call) -> None:
-    if any(argument.text == "--" for argument in call.arguments):
-        raise Objection(UNKNOWN, f"after `--`, `{call.name}` takes another command", "Give each command its own call.")
+    """ovs-vsctl starts another command after `--`, and an old supervisorctl after `;`."""
+    for argument in call.arguments:
+        if argument.text == "--" or ";" in argument.text:
+            reason = f"{argument.shown} may give `{call.name}` another command"
+            raise Objection(UNKNOWN, reason, "Give each command its own call.")
 
 
 def ipsec_state(call: Call) -> None:
