@@ -59,10 +59,12 @@ def watch_unjudged_word(word: Argument, context: Context) -> None:
         inquiry.reads_secret = credential_objection(word.text, context.shell.directory) is not None
 
 
-def watch_for_secret_variable(argument: Argument, context: Context) -> None:
+def watch_for_secret_variable(argument: Argument, context: Context, *, is_printed: bool = True) -> None:
     def check() -> None:
-        if argument.flow.secret_name:
-            raise secret_variable(argument.flow.secret_name)
+        name = argument.flow.secret_name
+        # `psql "$DATABASE_URL"` is how a client is told where to sign in.
+        if name and (is_printed or not name.upper().endswith(("_URL", "_URI", "DSN"))):
+            raise secret_variable(name)
 
     if HOLE in argument.text:
         context.inquiry.postpone(check)

@@ -17,7 +17,7 @@ _ANY_TEXT = "".join(map(chr, range(128))) * 2
 
 def match(name: str, rule: Rule, words: list[Argument]) -> list[Parsed]:
     """One entry for the program and one for each subcommand, or none for a call such as `node -v`."""
-    if len(words) == 1 and words[0].value in rule.alone:
+    if len(words) == 1 and (words[0].value in rule.alone or _asks_go_for_help(rule, words[0])):
         return []
     objections = []
     for form in (rule, *map(Rule, rule.forms)):
@@ -51,6 +51,11 @@ def fits(pattern: str, text: str) -> bool:
 
 class _OtherForm(Objection):
     """The call lacks the option that selects this form."""
+
+
+def _asks_go_for_help(rule: Rule, word: Argument) -> bool:
+    """Go's option libraries answer `--help` themselves."""
+    return word.value == "--help" and rule.style in ("go", "cobra") and rule.verdict == READ and not rule.requires
 
 
 def _match_form(name: str, rule: Rule, words: list[Argument]) -> list[Parsed]:

@@ -140,7 +140,7 @@ def _judge_values(level: Parsed, call: Call) -> None:
             variables.export_word(value, context)
         # An option's value is how a client is given its password; an operand is printed, if only in an error.
         if not option and kind != "assignment":
-            credentials.watch_for_secret_variable(value, context)
+            credentials.watch_for_secret_variable(value, context, is_printed=level.rule.echoes)
             if level.rule.echoes:
                 context.output.learn([value.text])
 

@@ -30,6 +30,8 @@ READS = [
     "for p in 80 443; do curl -I http://localhost:$p/; done",
     "/usr/bin/sort /etc/hosts",
     "sort --rev /etc/hosts",
+    "psql \"$DATABASE_URL\" -c 'SELECT 1'",
+    "consul kv get --help",
 ]
 
 WRITES = [
@@ -115,6 +117,7 @@ SECRETS = [
     "echo /etc/shadow | xargs cat",
     "cat <<END\n$DB_PASSWORD\nEND",
     "ls $API_TOKEN",
+    "echo $DATABASE_URL",
     "curl http://169.254.169.254/latest/meta-data/iam/security-credentials/role",
 ]
 
