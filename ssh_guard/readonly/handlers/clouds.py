@@ -1,0 +1,71 @@
+"""Cloud clients. They have too many commands to list, so their rules describe them by patterns.
+
+`loaded` matches a word that names a file to load or save. `group` matches the path of words that may precede a verb,
+and `secret` and `read` a path that ends in one. `write` matches the verb, or for aws the whole path.
+"""
+
+from __future__ import annotations
+
+from ssh_guard.readonly.argument import HOLE
+from ssh_guard.readonly.forms import fits
+from ssh_guard.readonly.options import EFFECTS
+from ssh_guard.readonly.verdict import SECRET, UNKNOWN, WRITE, Objection
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ssh_guard.readonly.argument import Argument
+    from ssh_guard.readonly.call import Call
+
+
+def operation(call: Call) -> None:
+    """`aws SERVICE OPERATION`, where the rule takes any two words for subcommands."""
+    call.literal(call.head, "operation")
+    command = call.name.partition(" ")[2]
+    _judge(call, command, writes=fits(call.rule.patterns["write"], command))
+
+
+def shows_operand(call: Call) -> None:
+    call.shows_file(call.operands[0])
+
+
+def nouns_then_verb(call: Call) -> None:
+    """The verb is the first word that is no known group: `instances delete list` deletes an instance named list."""
+    path = [""]
+    for operand in call.operands:
+        path.append(call.literal(operand, "subcommand"))
+        if " " in path[-1]:
+            raise Objection(UNKNOWN, f"{operand.shown} is no subcommand of `{call.name}`", call.rule.hint)
+        if not fits(call.rule.patterns["group"], " ".join(path[1:])):
+            _require_known_options_before(operand, call)
+            break
+    _judge(call, " ".join(path[1:]), writes=fits(call.rule.patterns["write"], path[-1]))
+
+
+def _judge(call: Call, command: str, *, writes: bool) -> None:
+    patterns, words = call.rule.patterns, call.arguments[1:]
+    shown = f"`{call.name.split()[0]} {command[:120]}`"
+    if writes:
+        raise Objection(WRITE, f"{shown} {EFFECTS[WRITE]}", call.rule.hint)
+    if fits(patterns["secret"], command):
+        call.record(Objection(SECRET, f"{shown} {EFFECTS[SECRET]}", call.rule.hint))
+    elif not fits(patterns["read"], command):
+        raise Objection(UNKNOWN, f"{shown} is not known to only read", call.rule.hint)
+
+    def check() -> None:
+        for word in words:
+            if any(fits(patterns["loaded"], text.replace(HOLE, "")) for text in word.candidates()):
+                reason = f"with {word.shown}, {shown} may send a file away or write one"
+                raise Objection(UNKNOWN, reason, "Write the value out in the call.")
+
+    call.context.inquiry.postpone(check)
+
+
+def _require_known_options_before(verb: Argument, call: Call) -> None:
+    # Any other option may take what seems to be a group or the verb as its value.
+    before = call.arguments[1 : call.arguments.index(verb)]
+    known = [word for option in call.options if option.name in call.rule.options for word in option.values]
+    known += [option.argument for option in call.options]
+    unlisted = [option.argument for option in call.options if option.name not in call.rule.options]
+    for word in before:
+        if word in unlisted or word not in (*known, *call.operands):
+            raise Objection(UNKNOWN, f"{word.shown} stands before the verb of `{call.name}`", "Put options last.")
