@@ -23,18 +23,19 @@ AGENT_COMMANDS: dict[str, tuple[str, ...] | None] = {
     "terminal": None,
 }
 BYPASS_FLAGS = ("--allow-write", "--shell")
-# Variables by which a client marks the commands of its agent.
-CLIENT_MARKERS = (
-    "AI_AGENT",
-    "CLAUDECODE",
-    "CODEX_SANDBOX",
-    "CODEX_THREAD_ID",
-    "COPILOT_CLI",
-    "CURSOR_AGENT",
-    "GEMINI_CLI",
-    "OPENCODE",
-    "PI_CODING_AGENT",
-)
+# Variables by which a client marks the commands of its agent. Several clients set the last.
+CLIENT_MARKERS = {
+    "CLAUDECODE": "claude-code",
+    "CODEX_SANDBOX": "codex",
+    "CODEX_THREAD_ID": "codex",
+    "COPILOT_CLI": "copilot",
+    "CURSOR_AGENT": "cursor",
+    "GEMINI_CLI": "gemini",
+    "OPENCODE": "opencode",
+    "PI_CODING_AGENT": "pi",
+    "AI_AGENT": "unknown",
+}
+CLIENT_NAMES = tuple(dict.fromkeys(CLIENT_MARKERS.values()))
 
 
 def person_only(arguments: list[str]) -> str | None:

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
 DEFAULT_TIMEOUT_SECONDS = 100
+# The hook sets this in a call that the client runs only after a person's Yes.
+TOKEN_VARIABLE = "SSH_GUARD_APPROVAL"
 
 
 class Option:
@@ -29,6 +31,7 @@ OPTIONS = {
     for option in (
         Option("--json", "Print one JSON object, also on failure."),
         Option("--dry-run", "Print the plan and connect to nothing."),
+        Option("--expect-plan", "Run nothing unless the plan has this hash, from --dry-run.", "HASH"),
         Option("--timeout", f"Stop the command after this long (default {DEFAULT_TIMEOUT_SECONDS}).", "SECONDS"),
         Option("--allow-write", "Run a command that is not a proven read. For a person only.", person_only=True),
         Option("--shell", "Open an interactive shell; with no HOST, pick one. For a person only.", person_only=True),

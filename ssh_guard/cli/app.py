@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ssh_guard.cli import check, host, install, output, rules, run_help, trust
+from ssh_guard.cli import approve, check, host, install, output, rules, run_help, trust
 from ssh_guard.cli.people import refusal_of
 from ssh_guard.gate.result import REFUSED
 
@@ -14,6 +14,8 @@ app.command("run", add_help_option=False)(run_help.run)
 app.command(context_settings=check.SETTINGS)(check.check)
 app.command()(rules.rules)
 app.command()(trust.trust)
+app.command()(approve.approve)
+app.command()(approve.deny)
 app.add_typer(host.app, name="host")
 app.command()(install.install)
 app.command()(install.uninstall)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from ssh_guard import run_options
 from ssh_guard.cli import output
 from ssh_guard.cli.people import refusal_of
@@ -51,6 +53,8 @@ def run(arguments: list[str], project: str | None) -> int:
         dry_run="--dry-run" in options,
         allow_write="--allow-write" in options,
     )
+    request.expect_plan = options.get("--expect-plan")
+    request.token = os.environ.pop(run_options.TOKEN_VARIABLE, None)
     result = run_through_gate(request, report.stdout, report.stderr, accept_key=_accept_key)
     report.finish(result, result.plan.as_dict() if request.dry_run and result.plan else None)
     return result.exit_status

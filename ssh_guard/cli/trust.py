@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ssh_guard.cli import output, prompts
-from ssh_guard.config import rules
+from ssh_guard.config import policy, rules
 from ssh_guard.config import trust as records
 from ssh_guard.gate.result import REFUSED
 
@@ -15,13 +15,14 @@ def trust(
     yes: Annotated[bool, typer.Option("--yes", help="Accept without asking.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Accept what the project's own rules allow. For a person only."""
-    files = [file for file in (rules.project_file(context.obj.project),) if file]
+    """Accept what the project's own rules and policy allow. For a person only."""
+    project = context.obj.project
+    files = [file for file in (rules.project_file(project), policy.project_file(project)) if file]
     accepted = {file.path: file.counts or _accept(file.path, file.terms, yes) for file in files}
     if as_json:
         output.show_json({"files": [{"path": path, "trusted": trusted} for path, trusted in accepted.items()]})
     elif not accepted:
-        output.show("This project has no ssh/rules.toml, so there is nothing to trust.")
+        output.show("This project has no ssh/rules.toml or ssh/policy.toml, so there is nothing to trust.")
     else:
         for path, trusted in accepted.items():
             output.show(f"{path} is {'trusted' if trusted else 'not trusted'}.")

@@ -16,3 +16,11 @@ def is_person() -> bool:
     except OSError:
         return False
     return True
+
+
+def client() -> str:
+    """A client's name, "person" or "unknown". One client started by another has both markers, and is unknown."""
+    names = {name for marker, name in CLIENT_MARKERS.items() if marker in os.environ} - {"unknown"}
+    if len(names) == 1:
+        return names.pop()
+    return "person" if is_person() else "unknown"

@@ -1,4 +1,4 @@
-"""Policy: whether a judged command may run on a host. Pure.
+"""Policy: whether a judged action may run on a host. Pure.
 
 Every text here is read by an agent, so none names a way round the guard: they say what a person must be asked.
 """
@@ -6,18 +6,21 @@ Every text here is read by an agent, so none names a way round the guard: they s
 from __future__ import annotations
 
 from ssh_guard.config.values import APPROVE, READ_ONLY, READ_WRITE
-from ssh_guard.readonly.verdict import READ
+from ssh_guard.readonly.verdict import READ, SECRET
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Final, Literal
 
     from ssh_guard.config.hosts import Host
+    from ssh_guard.gate.limits import Limits
     from ssh_guard.readonly.verdict import Judgement
 
 ALLOW: Final = "allow"
 ASK: Final = "ask"
 REFUSE: Final = "refuse"
+PERSON: Final = "person"
 
 _ASK_THE_USER = "If it is needed, stop and show the user this exact command."
 
@@ -41,23 +44,78 @@ class NotAllowed(Exception):
         self.decision = decision
 
 
-def decide(host: Host, judgement: Judgement, *, allowed_by_person: bool = False) -> Decision:
+class Findings:
+    """What an action may do beyond its verdict. Each text is a clause that says why, or ""."""
+
+    __slots__ = ("catastrophe", "doubt", "forbidden", "reads_secret", "sudo")
+
+    def __init__(self, judgement: Judgement, catastrophe: str = "") -> None:
+        self.sudo = judgement.sudo
+        self.reads_secret = judgement.reads_secret
+        self.forbidden = judgement.reason if judgement.denied else ""
+        self.catastrophe = catastrophe
+        # Why policy may forbid it, where only a person can tell.
+        self.doubt = ""
+
+
+def decide(
+    host: Host,
+    limits: Limits,
+    judgement: Judgement,
+    findings: Findings | None = None,
+    *,
+    client: str = PERSON,
+    allowed_by_person: bool = False,
+) -> Decision:
+    """For an action that is no command, `judgement` is made by hand: its verdict, its reason, and "" as the script."""
+    findings = findings or Findings(judgement)
+    reason = judgement.reason.rstrip(".")
     hint = f"{judgement.hint.rstrip('.')}. {_ASK_THE_USER}" if judgement.hint else _ASK_THE_USER
     if judgement.script is None:
         return Decision(REFUSE, judgement.reason, judgement.hint)
     if allowed_by_person:
         return Decision(ALLOW, "a person allowed it")
-    if judgement.denied:
-        return Decision(REFUSE, judgement.reason, hint)
-    if judgement.verdict != READ and host.access == READ_ONLY:
-        return Decision(REFUSE, f"{judgement.reason.rstrip('.')}; {host.name} is read-only", hint)
-    if judgement.sudo and not host.allows_sudo:
+    if refusal := refusal_of_host(host, limits, client):
+        return refusal
+    if findings.forbidden:
+        return Decision(REFUSE, findings.forbidden, _ASK_THE_USER)
+    capped = f" ({limits.access_source})" if limits.access_source else ""
+    if judgement.verdict != READ and limits.access == READ_ONLY:
+        return Decision(REFUSE, f"{reason}; {host.name} is read-only{capped}", hint)
+    if findings.sudo and not host.allows_sudo:
         return Decision(REFUSE, f"sudo is not permitted on {host.name}", f"Try it without sudo. {_ASK_THE_USER}")
     if judgement.verdict == READ:
         return Decision(ALLOW, judgement.reason)
-    if host.access == APPROVE or judgement.reads_secret:
-        return Decision(ASK, f"{judgement.reason.rstrip('.')}; on {host.name} that needs a person's approval", hint)
+    secret = (reason if judgement.verdict == SECRET else "it reads credentials") if findings.reads_secret else ""
+    if cause := findings.catastrophe or secret or findings.doubt:
+        return Decision(ASK, f"{cause}; that needs a person's approval on any host", judgement.hint if secret else "")
+    if limits.access == APPROVE:
+        return Decision(ASK, f"{reason}; on {host.name} that needs a person's approval{capped}", judgement.hint)
     return Decision(ALLOW, f"{host.name} is {READ_WRITE}")
+
+
+def refusal_of_host(host: Host, limits: Limits, client: str) -> Decision | None:
+    """Why policy keeps this caller from the host altogether, if it does."""
+    hint = "Use another host, or stop and ask the user."
+    if limits.barred:
+        return Decision(REFUSE, limits.barred, hint)
+    for clients, source in limits.clients:
+        if client not in (PERSON, *clients):
+            return Decision(REFUSE, f"{host.name} is for {', '.join(clients) or 'people'} only ({source})", hint)
+    return None
+
+
+def strictest(decisions: Iterable[Decision]) -> Decision:
+    """The decision on one plan for several hosts."""
+    return max(decisions, key=lambda decision: (ALLOW, ASK, REFUSE).index(decision.action))
+
+
+def risk_of(verdict: str, findings: Findings) -> str:
+    if findings.catastrophe:
+        return "critical"
+    if verdict == READ:
+        return "low"
+    return "high" if findings.sudo or findings.reads_secret else "medium"
 
 
 def not_for_agents(what: str) -> Decision:

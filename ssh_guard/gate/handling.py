@@ -6,6 +6,7 @@ from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.hosts import Hosts
 from ssh_guard.gate.callers import is_person
 from ssh_guard.gate.decision import NotAllowed, not_for_agents
+from ssh_guard.gate.permission import give_back
 from ssh_guard.gate.result import Result
 from ssh_guard.transport.errors import Cancelled, TransportError
 
@@ -40,6 +41,7 @@ def handle(request: Request, action: Callable[[Result], object]) -> Result:
         reason = f"the guard itself failed: {type(error).__name__}: {error}"
         result.fail("config" if result.executed is False else "outcome_unknown", reason)
     finally:
+        give_back(result)
         result.stop_clock()
     return result
 

@@ -11,7 +11,7 @@ from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS
 class Request:
     """One action on one host. `command` is the caller's own text: it is shown and judged, and never sent."""
 
-    __slots__ = ("command", "host", "id", "project", "started")
+    __slots__ = ("command", "expect_plan", "host", "id", "project", "started", "token")
 
     def __init__(self, host: str | None, command: str | None, project: str | None) -> None:
         self.id = os.urandom(6).hex()
@@ -19,6 +19,9 @@ class Request:
         self.host = host
         self.command = command
         self.project = project
+        # The hash that the plan must have, and what the hook added to a call that a person said Yes to.
+        self.expect_plan: str | None = None
+        self.token: str | None = None
 
 
 class RunRequest(Request):

@@ -8,6 +8,7 @@ from ssh_guard.gate.decision import ASK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ssh_guard.gate.approvals import Waiting
     from ssh_guard.gate.capture import Capture
     from ssh_guard.gate.decision import Decision
     from ssh_guard.gate.plan import Plan
@@ -25,6 +26,7 @@ class Result:
     """`executed` is None when nobody can know whether the command ran to its end."""
 
     __slots__ = (
+        "approval",
         "duration_ms",
         "error_kind",
         "executed",
@@ -41,6 +43,7 @@ class Result:
     def __init__(self, request: Request) -> None:
         self.request = request
         self.plan: Plan | None = None
+        self.approval: Waiting | None = None
         self.executed: bool | None = False
         self.exit_code: int | None = None
         self.error_kind: str | None = None

@@ -5,7 +5,8 @@ from __future__ import annotations
 from ssh_guard.gate import handling
 from ssh_guard.gate.endpoints import endpoint_of, places
 from ssh_guard.gate.first_contact import with_known_keys
-from ssh_guard.gate.plan import Plan
+from ssh_guard.gate.permission import permit
+from ssh_guard.gate.plan import CommandPlan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,18 +38,16 @@ def run(
             handling.require_person("--allow-write")
         host = handling.resolve(request.host, result)
         if request.dry_run:
-            _approved_script(Plan(request, host), result)
+            _approved_script(CommandPlan(request, host), result)
         else:
             with_known_keys(lambda: _execute(request, host, result, stdout, stderr, cancellation), accept_key)
 
     return handling.handle(request, action)
 
 
-def _approved_script(plan: Plan, result: Result) -> str:
+def _approved_script(plan: CommandPlan, result: Result) -> str:
     """The only source of the text that a server gets."""
-    result.plan = plan
-    result.notices += [notice for notice in plan.notices if notice not in result.notices]
-    plan.decision.enforce()
+    permit(plan, result, dry_run=plan.request.dry_run)
     assert plan.judgement.script is not None, "a command that was not parsed is never allowed"
     return plan.judgement.script
 
@@ -61,14 +60,14 @@ def _execute(
     with Session(endpoint_of(host), places(), timeout=request.timeout, cancellation=cancellation) as session:
         # Over a connection that is already there, ssh starts while the classifier loads. It runs nothing yet.
         session.open_early()
-        script = _approved_script(Plan(request, host), result)
+        script = _approved_script(CommandPlan(request, host), result)
         try:
             result.exit_code = session.run(
                 script,
                 stdout=stdout,
                 stderr=stderr,
                 directory=host.settings.get("SSH_REMOTE_PATH"),
-                posix_script=lambda: _approved_script(Plan(request, host, posix=True), result),
+                posix_script=lambda: _approved_script(CommandPlan(request, host, posix=True), result),
             )
         except BaseException:
             result.executed = None if session.executed else False

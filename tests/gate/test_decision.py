@@ -1,8 +1,13 @@
 import pytest
 
 from ssh_guard.config.hosts import USER, Host
-from ssh_guard.gate.decision import decide
+from ssh_guard.gate import decision
+from ssh_guard.gate.limits import Limits
 from ssh_guard.readonly.verdict import Judgement, Objection
+
+
+def decide(host, judgement, **options):
+    return decision.decide(host, Limits(host.access), judgement, **options)
 
 
 def host(**settings):

@@ -1,0 +1,41 @@
+"""A person approves or denies a plan that waits. Every door that takes an answer calls these."""
+
+from __future__ import annotations
+
+from ssh_guard.gate import approvals, handling
+from ssh_guard.gate.approvals import Waiting
+from ssh_guard.gate.request import Request
+from ssh_guard.gate.result import Result
+
+TERMINAL = "terminal"
+# A client's own dialog: the person is behind the client, so the process itself looks like an agent's.
+ELICITATION = "elicitation"
+
+
+class ApproveRequest(Request):
+    __slots__ = ()
+
+
+class DenyRequest(Request):
+    __slots__ = ()
+
+
+def approve(shown: Waiting, *, by: str = TERMINAL) -> Result:
+    """`shown` is what the person saw, from `approvals.waiting` or `approvals.find`. `by` names the door."""
+    return _answer(ApproveRequest(shown.host_names, shown.text, shown.project), shown, approvals.APPROVED, by)
+
+
+def deny(shown: Waiting, *, by: str = TERMINAL) -> Result:
+    return _answer(DenyRequest(shown.host_names, shown.text, shown.project), shown, approvals.DENIED, by)
+
+
+def _answer(request: Request, shown: Waiting, state: str, by: str) -> Result:
+    request.id = shown.id
+
+    def action(result: Result) -> None:
+        if by != ELICITATION:
+            handling.require_person("answering a request")
+        approvals.answer(shown, state, by)
+        result.executed = True
+
+    return handling.handle(request, action)

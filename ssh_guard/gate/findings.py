@@ -1,0 +1,59 @@
+"""What policy wants to know of a command, beyond its verdict."""
+
+from __future__ import annotations
+
+from ssh_guard.gate.decision import Findings
+from ssh_guard.readonly.argument import HOLE
+from ssh_guard.readonly.verdict import READ
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ssh_guard.gate.limits import Limits
+    from ssh_guard.readonly.rulebook import RuleBook
+    from ssh_guard.readonly.verdict import Judgement
+
+
+def examine(command: str, judgement: Judgement, rules: RuleBook, limits: Limits, directory: str) -> Findings:
+    findings = Findings(judgement)
+    calls = judgement.calls
+    networked: list[list[str]] = []
+    if judgement.verdict != READ and judgement.script is not None:
+        from ssh_guard.gate import catastrophes
+        from ssh_guard.gate.survey import Survey
+
+        survey = Survey(command, judgement, rules)
+        calls = survey.calls
+        networked = [words for words in calls if survey.is_networked(words)] if limits.reach else []
+        findings.sudo, findings.reads_secret = survey.sudo, survey.reads_secret
+        findings.catastrophe = catastrophes.of_command(survey, directory)
+        if not survey.is_whole and (limits.denied or limits.reach or rules.denied):
+            findings.forbidden = "the command is too involved to check against policy"
+    if limits.denied or (rules.denied and calls is not judgement.calls):
+        from ssh_guard.readonly.denials import find_denial
+
+        denials = (find_denial(words, [*limits.denied, *rules.denied]) for words in calls)
+        if denial := next(filter(None, denials), None):
+            findings.forbidden = findings.forbidden or denial.reason.replace("the user's rules deny", "policy denies")
+    if limits.reach and (judgement.destinations or networked):
+        _check_reach(findings, judgement, networked, limits)
+    return findings
+
+
+def _check_reach(findings: Findings, judgement: Judgement, networked: list[list[str]], limits: Limits) -> None:
+    from ssh_guard.gate import reach
+
+    def first_outside(hosts: list[str]) -> str:
+        for places, source in limits.reach:
+            for host in hosts:
+                if not reach.is_within(host, places):
+                    shown = "a host that is known only at run time" if HOLE in host else f"`{host[:80]}`"
+                    return f"{shown} is not among the places that {source} lets a server reach"
+        return ""
+
+    # Where the classifier gave up on a call, only a URL is surely a destination. Another word may be a file's name.
+    words = [word.removeprefix("--url=") for words in networked for word in words[1:]]
+    words = [word for word in words if not word.startswith("-") and len(word.split()) == 1]
+    urls = [word for word in words if word.partition("://")[0].isalnum() and "://" in word]
+    sure = reach.hosts_named([*judgement.destinations, *urls], judgement.calls)
+    findings.forbidden = findings.forbidden or first_outside(sure)
+    findings.doubt = first_outside([host for word in words for host in reach.hosts_in(word)])

@@ -1,0 +1,32 @@
+"""A plan in the lines that a person reads before they answer."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ssh_guard.gate.approvals import Waiting
+
+_WIDTH = 11
+
+
+def lines_of(entry: Waiting) -> list[str]:
+    """The agent's text is never cut, and each of its lines is marked, so that none can pass for one of ours.
+
+    The door that shows them makes control characters visible.
+    """
+    fields = [("host", _host(host)) for host in entry.hosts]
+    fields += [*entry.terms.items(), ("verdict", entry.verdict), ("risk", entry.risk), ("why", entry.reason)]
+    fields += [("plan", entry.plan_hash)]
+    lines = [f"{name + ':':{_WIDTH - 1}} {value}" for name, value in fields]
+    for heading, text in (("detail", entry.detail.removesuffix("\n")), (entry.kind, entry.text)):
+        rows = text.split("\n") if text else []
+        # Last, where the question follows; the count gives away lines that were scrolled out of sight.
+        lines += [f"{heading}:", *(f"  | {row}" for row in rows)] if rows else []
+        lines += [f"  ({len(rows)} lines, {len(text)} characters)"] if len(rows) > 3 or len(text) > 300 else []
+    return lines
+
+
+def _host(host: dict[str, str]) -> str:
+    parts = {" [{}]": "environment", " at {}": "address", " via {}": "via", ", in {}": "directory"}
+    return host["name"] + "".join(form.format(host[key]) for form, key in parts.items() if host[key])
