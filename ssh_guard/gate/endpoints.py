@@ -6,37 +6,78 @@ import os
 
 from ssh_guard.config import paths
 from ssh_guard.config.ssh_options import options_in
+from ssh_guard.gate import secrets
+from ssh_guard.gate.decision import REFUSE, Decision, NotAllowed
+from ssh_guard.transport import lease as leases
 from ssh_guard.transport.endpoint import Endpoint, Places
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from ssh_guard.config.hosts import Host
+    from ssh_guard.config.secrets.catalog import Ask
 
 
 def places() -> Places:
     return Places(os.path.join(paths.state_directory(), "host-keys"))
 
 
-def endpoint_of(host: Host) -> Endpoint:
-    jump = None
-    for hop in host.jumps:
-        jump = _endpoint(hop, jump)
-    return _endpoint(host, jump)
+def endpoint_of(host: Host, ask: Ask | None = None) -> Endpoint:
+    """It uses what a person has opened of the way. `ask` lets a person unlock the stored secrets."""
+    way = endpoints_along([*host.jumps, host], ask)
+    use_lease(way, lease_along(way))
+    return way[-1]
 
 
-def _endpoint(host: Host, jump: Endpoint | None) -> Endpoint:
+def require_open(endpoint: Endpoint, required: bool) -> None:
+    if required and not endpoint.opening:
+        reason = f"policy lets an agent use {endpoint.name} only while a person has it open"
+        hint = f"Ask a person to run, at their own terminal: ssh-guard open {endpoint.name} --for 1h"
+        raise NotAllowed(Decision(REFUSE, reason, hint))
+
+
+def endpoints_along(hops: Sequence[Host], ask: Ask | None = None) -> list[Endpoint]:
+    """One for each hop, reached through those before it, and as yet with no lease."""
+    way: list[Endpoint] = []
+    for index, hop in enumerate(hops):
+        way.append(_endpoint(hop, hops[:index], way[-1] if way else None, ask))
+    return way
+
+
+def lease_on(hops: Sequence[Host]) -> leases.Lease | None:
+    return lease_along(endpoints_along(hops)) if leases.any_exist(places()) else None
+
+
+def lease_along(way: Sequence[Endpoint]) -> leases.Lease | None:
+    """That of the farthest hop that is open."""
+    here = places()
+    if leases.any_exist(here):
+        for endpoint in reversed(way):
+            if lease := leases.consult(leases.path_of(endpoint, here)):
+                return lease
+    return None
+
+
+def use_lease(way: Sequence[Endpoint], lease: leases.Lease | None) -> None:
+    for endpoint, opening in zip(way, lease.openings if lease else (), strict=False):
+        endpoint.opening = opening
+
+
+def _endpoint(host: Host, jumps: Sequence[Host], jump: Endpoint | None, ask: Ask | None) -> Endpoint:
     settings = host.settings
-    password = settings.get("SSH_PASSWORD")
+    password = secrets.source(host, secrets.PASSWORD, ask, jumps)
+    passphrase = secrets.source(host, secrets.PASSPHRASE, ask, jumps) if host.key_path else None
     return Endpoint(
         host.name,
         settings["SSH_HOST"],
         port=int(settings["SSH_PORT"]) if "SSH_PORT" in settings else None,
         user=settings.get("SSH_USER"),
         key_path=host.key_path,
-        password=(lambda: password) if password else None,
+        password=password,
+        passphrase=passphrase,
         jump=jump,
         bind=settings.get("SSH_BIND"),
         extra_options=[word for option in options_in(settings.get("SSH_EXTRA_OPTS", "")) for word in ("-o", option)],
-        # Not a digest of the password: the revision shapes a socket's name, which any user can see in ssh's argv.
-        revision=str(os.stat(host.path).st_ctime_ns) if password else "",
+        revision=" ".join(secret.revision for secret in (password, passphrase) if secret),
     )

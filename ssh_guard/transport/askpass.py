@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 from ssh_guard.transport.endpoint import Endpoint
-from ssh_guard.transport.errors import TransportError, last_words
+from ssh_guard.transport.errors import OPEN_HINT, TransportError, last_words
 
 Ask = Callable[[str], str]
 
@@ -68,6 +68,7 @@ class Answers:
     ask: Ask | None
     gave_password: bool = False
     gave_passphrase: bool = False
+    asked_person: bool = False
     locked_key: str | None = None
 
     def __call__(self, prompt: str, from_our_ssh: bool) -> str:
@@ -79,6 +80,7 @@ class Answers:
                 self.gave_passphrase = True
                 return endpoint.passphrase()
             if self.ask:
+                self.asked_person = True
                 return self.ask(prompt)
             self.locked_key = key[1]
             return ""  # ssh goes on to the next key, and the server sees nothing.
@@ -89,9 +91,10 @@ class Answers:
             return endpoint.password()
         question = last_words(os.fsencode(prompt))
         if self.ask:
+            self.asked_person = True
             return self.ask(question + " ")
         reason = f"signing in to {endpoint.name} needs an answer that only a person can give: {question!r}"
-        raise TransportError("auth", reason, "Ask a person to set up a key that signs in without a prompt.")
+        raise TransportError("auth", reason, OPEN_HINT)
 
     def password_rejected(self) -> TransportError:
         hint = "Do not try again: repeated failures can lock the account. Ask a person to check the user and password."

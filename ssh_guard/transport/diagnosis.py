@@ -4,7 +4,7 @@ import os
 import re
 
 from ssh_guard.transport.askpass import Answers
-from ssh_guard.transport.errors import SANDBOX_HINT, HostKeyError, TransportError, last_words
+from ssh_guard.transport.errors import OPEN_HINT, SANDBOX_HINT, HostKeyError, TransportError, last_words
 from ssh_guard.transport.route import Route
 
 _DENIED = re.compile(r"Permission denied \((.*)\)|Too many authentication failures")
@@ -58,23 +58,26 @@ def _host_key_error(route: Route, text: str) -> HostKeyError:
 
 def _sign_in_error(route: Route, text: str, methods: str | None, answers: Answers) -> TransportError:
     name, key_path = route.endpoint.name, route.endpoint.key_path
-    if answers.gave_password:
+    if answers.gave_password and not answers.asked_person:
         return answers.password_rejected()
     if answers.locked_key:
         reason = f"the key {answers.locked_key} needs its passphrase to sign in to {name}"
-        hint = f"Ask a person to load it into ssh-agent: ssh-add {answers.locked_key}"
+        hint = f"{OPEN_HINT}. Or they can load the key into ssh-agent: ssh-add {answers.locked_key}"
     elif "UNPROTECTED PRIVATE KEY" in text:
         reason = f"ssh will not use the key for {name}, since other users can read its file"
         hint = f"Ask a person to run: chmod 600 {key_path or 'KEY'}"
     elif unusable := re.search(r"^Load key .*", text, re.MULTILINE):
         reason = f"ssh cannot use the key for {name}: {unusable[0].strip()}"
         hint = "Ask a person to check that SSH_KEY_PATH names a private key, and its passphrase if it has one."
+    elif answers.asked_person:
+        reason = f"{name} did not accept the sign-in of {route.user} with your answers"
+        hint = "Check them before you try again: repeated failures can lock the account."
     elif methods is None:
         reason = f"{name} hung up after being offered too many keys"
         hint = "Ask a person to name the right one in SSH_KEY_PATH."
     elif "publickey" not in methods:
         reason = f"{name} asks {route.user} for a password or a second factor ({methods})"
-        hint = "Ask a person to set SSH_PASSWORD, or to set up a key that is enough by itself."
+        hint = f"{OPEN_HINT}. A password can also be stored: ssh-guard secret set NAME"
     elif key_path:
         reason = f"{name} did not accept the key {key_path} for {route.user}"
         if answers.gave_passphrase:
@@ -88,4 +91,6 @@ def _sign_in_error(route: Route, text: str, methods: str | None, answers: Answer
         hint = f"{_DO_NOT_RETRY} Ask a person to check SSH_USER, and to run ssh-add or set SSH_KEY_PATH."
         if not os.path.exists(os.environ.get("SSH_AUTH_SOCK", "")):
             hint += " No ssh-agent is in reach: SSH_AUTH_SOCK is unset or stale here, or a sandbox hides it."
+    if "publickey" in (methods or "") and "keyboard-interactive" in (methods or "") and answers.ask is None:
+        hint += " If the server wants a code instead, they can run: ssh-guard open NAME --for 1h"
     return TransportError("auth", reason, hint)

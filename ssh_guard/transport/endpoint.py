@@ -19,7 +19,8 @@ class Endpoint:
 
     `name` is for messages. A secret is called only when the server or a key asks for it, so it cannot take part in
     deciding whether a connection may be reused: `revision` is any text that changes when the secrets do.
-    `extra_options` are ssh's own arguments, one word each.
+    `extra_options` are ssh's own arguments, one word each. `opening` names the lease whose connection is to be used
+    (see lease.py); only a person signs such an endpoint in.
     """
 
     __slots__ = (
@@ -29,6 +30,7 @@ class Endpoint:
         "jump",
         "key_path",
         "name",
+        "opening",
         "passphrase",
         "password",
         "port",
@@ -62,10 +64,11 @@ class Endpoint:
         self.bind = bind
         self.extra_options = tuple(extra_options)
         self.revision = revision
+        self.opening = ""
 
     def settings(self) -> tuple[object, ...]:
         """All that shapes the connection. Endpoints with equal settings share one."""
-        secrets = (self.password is not None, self.passphrase is not None, self.revision)
+        secrets = (self.password is not None, self.passphrase is not None, self.revision, self.opening)
         jump = self.jump and self.jump.settings()
         return (self.host, self.port, self.user, self.key_path, self.bind, self.extra_options, secrets, jump)
 

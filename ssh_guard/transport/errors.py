@@ -14,6 +14,7 @@ SANDBOX_HINT = (
     "If this runs in an agent's sandbox, let ./ssh/connect.sh run outside it: "
     "it needs the network, ssh-agent and Unix sockets of its own."
 )
+OPEN_HINT = "Ask a person to run, at their own terminal: ssh-guard open NAME --for 1h"
 
 
 class TransportError(Exception):

@@ -14,8 +14,6 @@ from ssh_guard.transport.errors import TransportError, last_words
 from ssh_guard.transport.process import complete
 from ssh_guard.transport.route import resolve
 
-# Time for a person to find a second factor.
-_SIGN_IN_SECONDS = 300
 # Ends the connection if we are killed before we can.
 _IDLE_SECONDS = 10
 
@@ -31,7 +29,7 @@ def shell(
     ask: Ask | None = None,
 ) -> int:
     """Hand this process's terminal to a login shell on the server, and return the shell's exit status."""
-    deadline = Deadline(_SIGN_IN_SECONDS)
+    deadline = Deadline(master.PERSON_SECONDS)
     make_private(places.control_directory)
     socket_path = os.path.join(places.control_directory, os.urandom(8).hex())
     master.sign_in(resolve(endpoint, places, deadline), places, socket_path, deadline, ask, _IDLE_SECONDS)

@@ -8,13 +8,15 @@ from ssh_guard.transport.control import Control, client_command, is_private, lit
 from ssh_guard.transport.deadline import Deadline
 from ssh_guard.transport.diagnosis import diagnose
 from ssh_guard.transport.endpoint import Endpoint, Places
-from ssh_guard.transport.errors import SANDBOX_HINT, TransportError
+from ssh_guard.transport.errors import OPEN_HINT, SANDBOX_HINT, TransportError
 from ssh_guard.transport.lock import signing_in
 from ssh_guard.transport.options import connection_command, connection_environment, sign_in_options
 from ssh_guard.transport.process import POLL_SECONDS, complete, started
 from ssh_guard.transport.route import Route, resolve
 
 IDLE_SECONDS = 180
+# Time for a person to find a second factor.
+PERSON_SECONDS = 300
 # A master that takes longer to answer on its own socket is frozen.
 ANSWER_SECONDS = 3.0
 
@@ -41,6 +43,11 @@ def connect(
             route = resolve(endpoint, places, deadline)
             record = route.digest(), route.config_stamps | route.key_stamps()
             if not alive or control.read_record()[0] != record[0]:
+                if endpoint.opening and ask is None:
+                    reason = (
+                        f"the connection that a person opened to {endpoint.name} has ended, or its settings changed"
+                    )
+                    raise TransportError("auth", reason, OPEN_HINT)
                 if alive:
                     _tell(control.socket_path, "stop", deadline)  # Its running commands may finish.
                 Path(control.socket_path).unlink(missing_ok=True)

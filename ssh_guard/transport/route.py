@@ -121,6 +121,7 @@ def resolve(endpoint: Endpoint, places: Places, deadline: Deadline, depth: int =
     if jump is None and "proxyjump" in settings:
         for text in settings["proxyjump"][0].split(","):
             jump = parse_jump(text, jump)
+            jump.opening = endpoint.opening
     jump_route = resolve(jump, places, deadline, depth + 1) if jump else None
     config_stamps |= jump_route.config_stamps if jump_route else {}
     return Route(endpoint, jump_route, arguments, settings, known_hosts_files, places.pins_directory, config_stamps)

@@ -25,6 +25,8 @@ def scratch_home():
             XDG_DATA_HOME=str(home / ".local/share"),
             XDG_STATE_HOME=str(home / ".local/state"),
             XDG_RUNTIME_DIR=str(runtime),
+            # The desktop's keyring is not under HOME.
+            PYTHON_KEYRING_BACKEND="keyring.backends.fail.Keyring",
         )
         try:
             yield home

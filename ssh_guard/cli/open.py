@@ -1,0 +1,93 @@
+"""`ssh-guard open` and `ssh-guard close`."""
+
+import re
+import time
+from datetime import datetime
+from typing import Annotated
+
+import typer
+
+from ssh_guard.cli import output, prompts
+from ssh_guard.cli.reports import say_how_it_ended
+from ssh_guard.cli.secret_prompts import ask_secret
+from ssh_guard.gate.result import Result
+from ssh_guard.transport.lease import Lease
+
+_UNIT_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+_PART = r"([0-9]{1,9}(?:\.[0-9]+)?) *([dhms]) *"
+_LONGEST_DAYS = 7
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+
+def open_host(
+    context: typer.Context,
+    name: Annotated[str | None, typer.Argument(metavar="[HOST]", help="Without it, list what is open.")] = None,
+    duration: Annotated[str, typer.Option("--for", metavar="TIME", help="Such as 45m, 8h or 1h30m.")] = "1h",
+    as_json: Json = False,
+) -> None:
+    """Sign in once, with a second factor or a passphrase, and let the agent use that connection. For a person only."""
+    from ssh_guard.gate import opening
+
+    seconds = _seconds_in(duration)
+    if name is None:
+        _list(opening.open_hosts(), as_json)
+        return
+    request = opening.OpenRequest(name, context.obj.project, seconds)
+    result, lease = opening.open_host(request, accept_key=prompts.accept_key, ask=ask_secret)
+    if lease and not as_json:
+        output.show(f"{name} is open until {_end_of(lease)}. `ssh-guard close {name}` ends it sooner.")
+    _finish(result, (_described(lease) if lease else {"host": name, "until": None}) if as_json else None)
+
+
+def close(
+    context: typer.Context,
+    name: Annotated[str | None, typer.Argument(metavar="[HOST]", help="Without it, close all.")] = None,
+    as_json: Json = False,
+) -> None:
+    """End what `open` began, and the commands that run through it. For a person only."""
+    from ssh_guard.gate import opening
+
+    result, closed = opening.close(opening.CloseRequest(name, context.obj.project))
+    names = [lease.about["host"] for lease in closed]
+    if not as_json and (names or result.error_kind is None):
+        output.show(f"Closed {', '.join(names)}." if names else f"{name} is not open." if name else "No host is open.")
+    _finish(result, {"closed": names} if as_json else None)
+
+
+def _finish(result: Result, report: dict[str, object] | None) -> None:
+    if report is None:
+        say_how_it_ended(result, nothing_happened="")
+    else:
+        output.show_json(report | {"error_kind": result.error_kind, "reason": result.reason, "hint": result.hint})
+    output.say(*result.notices)
+    raise typer.Exit(result.exit_status)
+
+
+def _seconds_in(text: str) -> float:
+    text = text.strip().lower()
+    parts = re.findall(_PART, text) if re.fullmatch(f"(?:{_PART})+", text) else []
+    seconds = sum(float(number) * _UNIT_SECONDS[unit] for number, unit in parts)
+    if not 1 <= seconds <= _LONGEST_DAYS * _UNIT_SECONDS["d"]:
+        problem = f"give a time from 1s to {_LONGEST_DAYS}d with its unit, such as 45m, 8h or 1h30m"
+        raise typer.BadParameter(problem, param_hint="--for")
+    return seconds
+
+
+def _list(leases: list[Lease], as_json: bool) -> None:
+    if as_json:
+        output.show_json({"open": [_described(lease) for lease in leases]})
+        return
+    for lease in leases:
+        output.show(f"{lease.about['host']} ({lease.about['address']}) is open until {_end_of(lease)}")
+    if not leases:
+        output.show("No host is open.")
+
+
+def _described(lease: Lease) -> dict[str, object]:
+    return {**lease.about, "until": datetime.fromtimestamp(lease.until).astimezone().isoformat(timespec="seconds")}
+
+
+def _end_of(lease: Lease) -> str:
+    end = time.localtime(lease.until)
+    return time.strftime("%H:%M" if end[:3] == time.localtime()[:3] else "%a %d %b, %H:%M", end)

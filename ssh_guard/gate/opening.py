@@ -1,0 +1,107 @@
+"""Open a host for the agent, for a time, and close it again. For a person."""
+
+from __future__ import annotations
+
+import os
+import time
+from typing import TYPE_CHECKING
+
+from ssh_guard.config.errors import ConfigError
+from ssh_guard.config.hosts import Hosts
+from ssh_guard.gate import endpoints, handling, secrets
+from ssh_guard.gate.first_contact import with_known_keys
+from ssh_guard.gate.request import Request
+from ssh_guard.transport import lease as leases
+from ssh_guard.transport.lease import Lease
+from ssh_guard.transport.opening import Opening
+
+if TYPE_CHECKING:
+    from ssh_guard.config.hosts import Host
+    from ssh_guard.config.secrets.catalog import Ask
+    from ssh_guard.gate.first_contact import KeyQuestion
+    from ssh_guard.gate.result import Result
+
+
+class OpenRequest(Request):
+    __slots__ = ("seconds",)
+    host: str
+
+    def __init__(self, host: str, project: str | None, seconds: float) -> None:
+        super().__init__(host, None, project)
+        self.seconds = seconds
+
+
+class CloseRequest(Request):
+    """With no host, close all."""
+
+    __slots__ = ()
+
+    def __init__(self, host: str | None, project: str | None) -> None:
+        super().__init__(host, None, project)
+
+
+def open_host(request: OpenRequest, *, accept_key: KeyQuestion, ask: Ask) -> tuple[Result, Lease | None]:
+    """An earlier lease on the host ends once the new one stands."""
+    opened: list[Lease] = []
+
+    def action(result: Result) -> None:
+        handling.require_person("open")
+        host = handling.resolve(request.host, result)
+        result.details["seconds"] = request.seconds
+        handling.record_start(result)
+        opened.append(_open(host, request.seconds, accept_key, ask))
+        result.executed = True
+
+    result = handling.handle(request, action)
+    return result, next(iter(opened), None)
+
+
+def _open(host: Host, seconds: float, accept_key: KeyQuestion, ask: Ask) -> Lease:
+    values = secrets.stored_values(host, ask)
+    way = endpoints.endpoints_along([*host.jumps, host], ask)
+    path = leases.path_of(way[-1], endpoints.places())
+    # A jump host that is open already asks nothing again, and the host behind it cannot outlast it.
+    outer = endpoints.lease_along(way[:-1])
+    endpoints.use_lease(way, outer)
+    name = os.urandom(8).hex()
+    for endpoint in way:
+        endpoint.opening = endpoint.opening or name
+    with Opening(way[-1], endpoints.places()) as opening:
+        with_known_keys(lambda: opening.sign_in(ask), accept_key)
+        until = min(time.time() + seconds, outer.until if outer else float("inf"))
+        about = {"host": host.name, "address": host.address, "file": host.path}
+        lease = Lease([endpoint.opening for endpoint in way], until, about, values)
+        opening.keep(lease, path)
+    return lease
+
+
+def close(request: CloseRequest) -> tuple[Result, list[Lease]]:
+    closed: list[Lease] = []
+
+    def action(result: Result) -> None:
+        handling.require_person("close")
+        present = leases.every(endpoints.places())
+        for path in present if request.host is None else _meant(request.host, request.project, present):
+            if leases.consult(path, leases.CLOSE) is None and os.path.exists(path):
+                raise ConfigError(f"the keeper of {present[path].about['host']} does not answer", "Try again.")
+            closed.append(present[path])
+        result.executed = True
+
+    return handling.handle(request, action), closed
+
+
+def _meant(name: str, project: str | None, present: dict[str, Lease]) -> list[str]:
+    """Also by the name alone: the host's file may have changed since, or be in another project."""
+    named = [path for path, lease in present.items() if lease.about["host"] == name]
+    try:
+        host = Hosts(project).resolve(name)
+    except ConfigError:
+        if named:
+            return named
+        raise
+    own_path = leases.path_of(endpoints.endpoints_along([*host.jumps, host])[-1], endpoints.places())
+    return [path for path, lease in present.items() if path == own_path or lease.about["file"] == host.path] or named
+
+
+def open_hosts() -> list[Lease]:
+    return sorted(leases.every(endpoints.places()).values(), key=lambda lease: lease.about["host"])
