@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from ssh_guard.cli import approve, check, host, install, output, rules, run_help, trust
-from ssh_guard.cli.people import refusal_of
+from ssh_guard.cli import approve, audit, check, host, install, output, rules, run_help, trust
+from ssh_guard.cli.people import record_refusal, refusal_of
 from ssh_guard.gate.result import REFUSED
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -17,6 +17,7 @@ app.command()(trust.trust)
 app.command()(approve.approve)
 app.command()(approve.deny)
 app.add_typer(host.app, name="host")
+app.command()(audit.audit)
 app.command()(install.install)
 app.command()(install.uninstall)
 
@@ -44,6 +45,7 @@ def _before_any_command(
 ) -> None:
     """Safe SSH for coding agents: they may look at a server, and change nothing without a person."""
     if refusal := refusal_of(context.obj.arguments):
+        record_refusal(context.obj.arguments, refusal, context.obj.project)
         output.say(f"refused: {refusal.reason}. Nothing ran.", refusal.hint)
         raise typer.Exit(REFUSED)
 

@@ -7,6 +7,8 @@ import os
 from ssh_guard import run_options
 from ssh_guard.cli import output
 from ssh_guard.cli.people import refusal_of
+from ssh_guard.gate.audit.results import record_end
+from ssh_guard.gate.masking import MARKER
 from ssh_guard.gate.request import Request, RunRequest
 from ssh_guard.gate.result import WRONG_USAGE, Result
 
@@ -26,14 +28,15 @@ def run(arguments: list[str], project: str | None) -> int:
 
         return invoke(["run"], project)
     host, *words = parsed.operands or [""]
-    command = " ".join(words[1:] if words[:1] == ["--"] else words)
+    command = parsed.command
     report = _JsonReport() if "--json" in options else _PlainReport()
     refusal = refusal_of(["run", *arguments])
-    problem = parsed.problem or _usage_problem(options, host, words, command)
+    problem = parsed.problem or _usage_problem(parsed, host, words)
     if refusal or problem:
         result = Result(Request(host or None, command or None, project))
         if refusal:
             result.refuse(refusal)
+            record_end(result)
         elif problem:
             result.fail("config", f"wrong usage: {problem}", _USAGE)
         report.finish(result)
@@ -49,40 +52,33 @@ def run(arguments: list[str], project: str | None) -> int:
         host,
         command,
         project,
-        timeout=_timeout(options),
+        timeout=parsed.timeout,
         dry_run="--dry-run" in options,
         allow_write="--allow-write" in options,
     )
     request.expect_plan = options.get("--expect-plan")
     request.token = os.environ.pop(run_options.TOKEN_VARIABLE, None)
     result = run_through_gate(request, report.stdout, report.stderr, accept_key=_accept_key)
-    report.finish(result, result.plan.as_dict() if request.dry_run and result.plan else None)
+    report.finish(result, result.redacted_plan() if request.dry_run else None)
     return result.exit_status
 
 
-def _usage_problem(options: dict[str, str], host: str, words: list[str], command: str) -> str | None:
+def _usage_problem(parsed: run_options.RunArguments, host: str, words: list[str]) -> str | None:
+    options = parsed.options
     if "--shell" in options:
         others = [flag for flag in options if flag not in ("--shell", "--sudo")]
         return f"--shell takes no {others[0] if others else 'COMMAND'}" if others or words else None
     if "--sudo" in options:
         return "--sudo goes with --shell; a command says sudo itself"
-    if not 0 < _timeout(options) <= _LONGEST_TIMEOUT_SECONDS:
+    if not 0 < parsed.timeout <= _LONGEST_TIMEOUT_SECONDS:
         return f"--timeout takes a number of seconds, above 0 and at most {_LONGEST_TIMEOUT_SECONDS}"
     if not host:
         return "give a HOST and a COMMAND"
-    if not command.strip():
+    if not parsed.command.strip():
         return f"give a COMMAND to run on {host}"
     if words[0].startswith("-") and words[0] != "--":
         return f"options stand before HOST, and {words[0].split()[0]} stands after it"
     return None
-
-
-def _timeout(options: dict[str, str]) -> float:
-    """0 for what is no number."""
-    try:
-        return float(options.get("--timeout", run_options.DEFAULT_TIMEOUT_SECONDS))
-    except ValueError:
-        return 0
 
 
 def _accept_key(name: str, key: HostKey) -> bool:
@@ -108,6 +104,9 @@ class _PlainReport:
     def finish(self, result: Result, plan: dict[str, object] | None = None) -> None:
         if plan:
             output.show_fields(plan)
+        if result.masked:
+            values = "1 value was" if result.masked == 1 else f"{result.masked} values were"
+            result.notices.append(f"{values} masked. {MARKER} is not what the server holds; never write it back.")
         if result.reason or result.hint or result.notices:
             from ssh_guard.cli.reports import say_how_it_ended
 

@@ -35,6 +35,9 @@ def _answer(request: Request, shown: Waiting, state: str, by: str) -> Result:
     def action(result: Result) -> None:
         if by != ELICITATION:
             handling.require_person("answering a request")
+        result.details["by"] = by
+        if state == approvals.APPROVED:
+            handling.record_start(result)
         approvals.answer(shown, state, by)
         result.executed = True
 

@@ -1,9 +1,13 @@
-"""The frame round every request: however it ends, it ends here, as a `Result`."""
+"""The frame round every request: however it ends, it ends here, as a `Result` and a record."""
 
 from __future__ import annotations
 
 from ssh_guard.config.errors import ConfigError
+from ssh_guard.config.host_file import KEYS
 from ssh_guard.config.hosts import Hosts
+from ssh_guard.gate import masking
+from ssh_guard.gate.audit.results import record_end
+from ssh_guard.gate.audit.results import record_start as record_start
 from ssh_guard.gate.callers import is_person
 from ssh_guard.gate.decision import NotAllowed, not_for_agents
 from ssh_guard.gate.permission import give_back
@@ -43,6 +47,7 @@ def handle(request: Request, action: Callable[[Result], object]) -> Result:
     finally:
         give_back(result)
         result.stop_clock()
+        record_end(result)
     return result
 
 
@@ -53,5 +58,10 @@ def require_person(what: str) -> None:
 
 def resolve(name: str, result: Result) -> Host:
     host = Hosts(result.request.project).resolve(name)
+    result.host_name = host.name
+    for hop in (*host.jumps, host):
+        for key, value in hop.declared.items():
+            if KEYS[key].secret:
+                masking.remember(value)
     result.notices += [notice for hop in (*host.jumps, host) for notice in hop.notices]
     return host

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from ssh_guard.gate.audit.results import record_start
 from ssh_guard.gate.decision import ASK, REFUSE, Decision, NotAllowed
+from ssh_guard.readonly.verdict import READ
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +22,8 @@ def permit(plan: Plan, result: Result, *, dry_run: bool = False) -> None:
     """
     request = result.request
     result.plan = plan
+    if dry_run:
+        result.details["dry_run"] = True
     result.notices += [notice for notice in plan.notices if notice not in result.notices]
     if request.expect_plan is not None and request.expect_plan.strip().lower() != plan.hash:
         reason = f"the plan is not the one that was expected; its hash is {plan.hash}"
@@ -30,6 +34,8 @@ def permit(plan: Plan, result: Result, *, dry_run: bool = False) -> None:
         raise _wait(plan, "A dry run asks nobody. Make the call itself to ask for approval.")
     elif result.approval is None or result.approval.plan_hash != plan.hash:
         result.approval = _approval_of(plan, result)
+    if plan.verdict != READ and not dry_run:
+        record_start(result)
 
 
 def give_back(result: Result) -> None:
@@ -44,7 +50,7 @@ def _approval_of(plan: Plan, result: Result) -> Waiting:
     from dataclasses import replace
 
     from ssh_guard.gate import approvals, tokens
-    from ssh_guard.gate.callers import client
+    from ssh_guard.gate.callers import client, is_attended
 
     request = result.request
     fresh = approvals.Waiting.of(plan, request, client())
@@ -60,7 +66,10 @@ def _approval_of(plan: Plan, result: Result) -> Waiting:
     request.id = entry.id  # However often it is repeated, it is one request to the person.
     lapse = "The earlier approval has expired. " if expired and expired.state == approvals.APPROVED else ""
     step = f"Stop and ask the user to run `ssh-guard approve {entry.id}` in their own terminal."
-    raise _wait(plan, f"{lapse}{step} Then repeat exactly this call.")
+    step = f"{lapse}{step} Then repeat exactly this call."
+    if plan.kind == "run" and is_attended() and not request.token:
+        step += " A short call that stands alone in its tool call, with no `cd`, pipe or variable, asks them directly."
+    raise _wait(plan, step)
 
 
 def _wait(plan: Plan, step: str) -> NotAllowed:

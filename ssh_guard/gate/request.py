@@ -23,6 +23,14 @@ class Request:
         self.expect_plan: str | None = None
         self.token: str | None = None
 
+    @property
+    def action(self) -> str:
+        return type(self).__name__.removesuffix("Request").lower() or "run"
+
+    def audit_text(self) -> str | None:
+        """What the audit log says was asked for. It is masked there, but a request may know what else to leave out."""
+        return self.command
+
 
 class RunRequest(Request):
     """Run a command. `allow_write` is a person's word that it may do anything; the gate checks that there is one."""

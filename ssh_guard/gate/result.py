@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 
+from ssh_guard.gate import masking
 from ssh_guard.gate.decision import ASK
 
 TYPE_CHECKING = False
@@ -27,17 +28,20 @@ class Result:
 
     __slots__ = (
         "approval",
+        "details",
         "duration_ms",
         "error_kind",
         "executed",
         "exit_code",
         "hint",
+        "host_name",
         "interrupted",
         "masked",
         "notices",
         "plan",
         "reason",
         "request",
+        "start_is_recorded",
     )
 
     def __init__(self, request: Request) -> None:
@@ -54,11 +58,24 @@ class Result:
         self.duration_ms = 0
         # Things that the caller should know, though they stopped nothing.
         self.notices: list[str] = []
+        # For the audit log: the host's own name where the request has an alias, and fields beyond the fixed ones.
+        self.host_name: str | None = None
+        self.details: dict[str, object] = {}
+        self.start_is_recorded = False
+
+    def redact(self, text: str) -> str:
+        return masking.redact(text, quoting=self.request.command or "")
+
+    def redacted_plan(self) -> dict[str, object] | None:
+        if self.plan is None:
+            return None
+        fields = self.plan.as_dict().items()
+        return {name: self.redact(value) if isinstance(value, str) else value for name, value in fields}
 
     def fail(self, error_kind: str, reason: str, hint: str = "") -> None:
         self.error_kind = error_kind
-        self.reason = reason
-        self.hint = hint or None
+        self.reason = self.redact(reason)
+        self.hint = self.redact(hint) or None
 
     def refuse(self, decision: Decision) -> None:
         self.fail("approval_required" if decision.action == ASK else "refused", decision.reason, decision.hint)
@@ -75,8 +92,8 @@ class Result:
     def as_dict(self, stdout: Capture, stderr: Capture) -> dict[str, object]:
         return {
             "id": self.request.id,
-            "host": self.request.host,
-            "command": self.request.command,
+            "host": self.request.host and self.redact(self.request.host),
+            "command": self.request.command and self.redact(self.request.command),
             "executed": self.executed,
             "exit_code": self.exit_code,
             "stdout": stdout.text(),

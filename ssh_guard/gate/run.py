@@ -5,6 +5,7 @@ from __future__ import annotations
 from ssh_guard.gate import handling
 from ssh_guard.gate.endpoints import endpoint_of, places
 from ssh_guard.gate.first_contact import with_known_keys
+from ssh_guard.gate.masking import Masker
 from ssh_guard.gate.permission import permit
 from ssh_guard.gate.plan import CommandPlan
 
@@ -31,16 +32,23 @@ def run(
     accept_key: KeyQuestion | None = None,
     cancellation: Cancellation | None = None,
 ) -> Result:
-    """The sinks get the command's output as it comes. `accept_key` is asked only if the caller is a person."""
+    """The sinks get the command's masked output as it comes. `accept_key` is asked only if the caller is a person."""
 
     def action(result: Result) -> None:
         if request.allow_write:
+            result.details["bypass"] = "--allow-write"
             handling.require_person("--allow-write")
         host = handling.resolve(request.host, result)
         if request.dry_run:
             _approved_script(CommandPlan(request, host), result)
-        else:
-            with_known_keys(lambda: _execute(request, host, result, stdout, stderr, cancellation), accept_key)
+            return
+        out, err = Masker(stdout), Masker(stderr)
+        try:
+            with_known_keys(lambda: _execute(request, host, result, out.write, err.write, cancellation), accept_key)
+        finally:
+            out.close()
+            err.close()
+            result.masked = out.count + err.count
 
     return handling.handle(request, action)
 

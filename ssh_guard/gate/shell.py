@@ -21,8 +21,10 @@ def open_shell(request: ShellRequest, *, accept_key: KeyQuestion, ask_secret: Ca
     """`ask_secret` answers the prompts that the host's file cannot: a passphrase, a second factor."""
 
     def action(result: Result) -> None:
+        result.details.update(bypass="--shell", sudo=request.sudo)
         handling.require_person("--shell")
         host = handling.resolve(request.host, result)
+        handling.record_start(result)
 
         def attempt() -> None:
             result.exit_code = interactive.shell(

@@ -14,7 +14,10 @@ class Expired(BaseException):
 class Deadline:
     """Raises `Expired` in the body of a `with`. An earlier alarm stands; off the main thread there is none."""
 
-    __slots__ = ("_previous",)
+    __slots__ = ("_previous", "_seconds")
+
+    def __init__(self, seconds: float | None = None) -> None:
+        self._seconds = seconds or SECONDS
 
     def __enter__(self) -> None:
         self._previous = None
@@ -24,7 +27,7 @@ class Deadline:
             self._previous = _signal.signal(_signal.SIGALRM, _expire)
         except ValueError:
             return
-        _signal.setitimer(_signal.ITIMER_REAL, SECONDS)
+        _signal.setitimer(_signal.ITIMER_REAL, self._seconds)
 
     def __exit__(self, *exception: object) -> None:
         if self._previous is not None:

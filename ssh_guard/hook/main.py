@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 from ssh_guard import fastjson
 from ssh_guard.hook import claude
@@ -12,10 +13,12 @@ from ssh_guard.shell.errors import LimitError, ParseError
 
 MAX_PAYLOAD_BYTES = 8 << 20
 PASS, BLOCK = 0, 2
+_SECONDS_FOR_RECORD = 0.5
 
 
 def main(arguments: list[str]) -> int:
     received: list[bytes] = []
+    started, payload = time.monotonic(), None
     try:
         with Deadline():
             _receive(received)
@@ -27,12 +30,33 @@ def main(arguments: list[str]) -> int:
     except (Exception, Expired) as error:
         block = fall_back(b"".join(received).decode(errors="replace"), error)
     if block is None:
+        if os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1":
+            _offer_prompt(payload)
         return PASS
     try:
         os.write(2, block.message().encode(errors="replace"))
     except OSError:
         pass  # The status alone still blocks.
+    try:
+        with Deadline(_SECONDS_FOR_RECORD):
+            from ssh_guard.hook.record import record_block
+
+            record_block(block, payload, "claude-code", time.monotonic() - started)
+    except (Exception, Expired):
+        pass  # Any other status would let the call run.
     return BLOCK
+
+
+def _offer_prompt(payload: dict[str, object]) -> None:
+    try:
+        with Deadline():
+            from ssh_guard.hook.prompt import reply_to
+
+            reply = reply_to(payload)
+    except (Exception, Expired):
+        return  # The call then meets the gate as it is, which reports what is wrong or has it wait.
+    if reply:
+        os.write(1, fastjson.dumps(reply).encode())
 
 
 def _receive(received: list[bytes]) -> None:

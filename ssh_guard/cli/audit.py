@@ -1,0 +1,86 @@
+"""`ssh-guard audit`."""
+
+from dataclasses import asdict
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from ssh_guard.cli import audit_report, output
+from ssh_guard.gate.audit import log_path, search
+from ssh_guard.gate.audit.summary import summarise
+
+_DEFAULT_LAST = 50
+_TIME_HELP = "30m, 2h or 7d ago, or a date or time such as 2027-01-31T14:00."
+
+
+class Decision(StrEnum):
+    allow = "allow"
+    ask = "ask"
+    refuse = "refuse"
+    block = "block"
+
+
+class Format(StrEnum):
+    text = "text"
+    markdown = "markdown"
+    json = "json"
+
+
+def audit(
+    host: Annotated[str | None, typer.Option(help="Only this host.", metavar="NAME")] = None,
+    since: Annotated[str | None, typer.Option(help=f"From this time on: {_TIME_HELP}", metavar="TIME")] = None,
+    until: Annotated[str | None, typer.Option(help="Before this time.", metavar="TIME")] = None,
+    call: Annotated[str | None, typer.Option("--id", help="Only the call with this id.", metavar="ID")] = None,
+    decision: Annotated[Decision | None, typer.Option(help="Only this decision.")] = None,
+    client: Annotated[str | None, typer.Option(help="Only this client, or `person`.", metavar="NAME")] = None,
+    last: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help=f"The newest N. Text with no filter shows {_DEFAULT_LAST}.")
+    ] = None,
+    follow: Annotated[bool, typer.Option("--follow", help="Go on showing records as they come.")] = False,
+    summary: Annotated[bool, typer.Option("--summary", help="Write an incident report.")] = False,
+    form: Annotated[Format, typer.Option("--format", help="markdown is for --summary.")] = Format.text,
+    as_json: Annotated[bool, typer.Option("--json", help="One object a record, or one for --summary.")] = False,
+) -> None:
+    """Search the record of decisions, or sum it up."""
+    form = Format.json if as_json else form
+    if summary and follow:
+        raise typer.BadParameter("--summary and --follow do not go together")
+    if form == Format.markdown and not summary:
+        raise typer.BadParameter("--format markdown goes with --summary")
+    query = search.Query(host, call, decision, client, _time(since, "--since"), _time(until, "--until"))
+    damage = search.Damage()
+    if summary:
+        _show_summary(query, damage, last, form)
+    else:
+        is_cut = last is None and form == Format.text and query == search.Query()
+        last = _DEFAULT_LAST if is_cut else last
+        records = search.follow(query, damage, last=last or 10) if follow else search.search(query, damage, last=last)
+        shown = 0
+        for record in records:
+            output.show_json(record) if form == Format.json else output.show(audit_report.line(record))
+            shown += 1
+        if not shown:
+            output.say("no record matches.")
+        elif is_cut and shown == last:
+            output.say(f"these are the newest {last}. --last N or a filter shows more.")
+    if damage.count:
+        output.say(f"{log_path()}: {audit_report.damage_note(damage.count, damage.lines)}")
+
+
+def _time(text: str | None, option: str) -> str | None:
+    try:
+        return None if text is None else search.parse_time(text)
+    except ValueError as error:
+        raise typer.BadParameter(str(error), param_hint=option) from None
+
+
+def _show_summary(query: search.Query, damage: search.Damage, last: int | None, form: Format) -> None:
+    report = summarise(search.search(query, damage, last=last))
+    report["filters"] = {name: value for name, value in asdict(query).items() if value is not None}
+    report["damaged"] = asdict(damage)
+    if form == Format.json:
+        output.show_json(report)
+    else:
+        for line in audit_report.markdown(report) if form == Format.markdown else audit_report.text(report):
+            output.show(line)

@@ -1,0 +1,184 @@
+"""Reading the audit log, in constant memory. A line is parsed only if it is wanted, or looks damaged."""
+
+import os
+import re
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+from typing import Any, BinaryIO
+
+from ssh_guard import fastjson
+from ssh_guard.config.errors import ConfigError
+from ssh_guard.gate.audit import FIELDS, VERSION, log_path, timestamp
+
+Record = dict[str, Any]
+
+_START = b'{"time": "'
+_END = b'"version": %d}\n' % VERSION
+_TIME = slice(len(_START), len(_START) + len(timestamp(0)))
+_LONGEST_LINE = 1 << 23
+_DAMAGED_LINES_NAMED = 20
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_TYPES = dict.fromkeys(FIELDS, (str, type(None))) | dict.fromkeys(("exit_code", "duration_ms"), (int, type(None)))
+
+
+@dataclass(frozen=True)
+class Query:
+    """`since` and `until` are what `parse_time` gives. `since` is included, and `until` is not."""
+
+    host: str | None = None
+    id: str | None = None
+    decision: str | None = None
+    client: str | None = None
+    since: str | None = None
+    until: str | None = None
+
+
+@dataclass
+class Damage:
+    """The lines that are no record: how many, and the numbers of the first few."""
+
+    count: int = 0
+    lines: list[int] = field(default_factory=list)
+
+    def add(self, number: int) -> None:
+        self.count += 1
+        if len(self.lines) < _DAMAGED_LINES_NAMED:
+            self.lines.append(number)
+
+
+def parse_time(text: str) -> str:
+    """From `90m`, `2h` or `7d` ago, or an ISO date or time, which is local unless it names a zone."""
+    ago = re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw])", text.strip())
+    try:
+        if ago:
+            return timestamp(max(0, time.time() - float(ago[1]) * _SECONDS[ago[2]]))
+        # Half a millisecond more, so that a time copied from a record is not rounded down.
+        return timestamp(max(0, datetime.fromisoformat(text.strip()).timestamp() + 0.0005))
+    except (ValueError, OverflowError):
+        raise ValueError(f"{text!r} is no time; write 30m, 2h, 7d, 2027-01-31 or 2027-01-31T14:00") from None
+
+
+def search(query: Query, damage: Damage | None = None, *, last: int | None = None) -> Iterator[Record]:
+    """The records that match, oldest first. With `last`, only that many of the newest."""
+    damage = damage or Damage()
+    file = _open()
+    if file is None:
+        return
+    with file:
+        lines = _select(enumerate(iter(partial(file.readline, _LONGEST_LINE), b""), 1), query, damage)
+        yield from _parse(lines if last is None else deque(lines, last), damage)
+
+
+def follow(
+    query: Query, damage: Damage | None = None, *, last: int = 0, wait: Callable[[], bool] | None = None
+) -> Iterator[Record]:
+    """The `last` newest records, then each new one, also after the log has been rotated.
+
+    `wait` is called whenever there is nothing new. It pauses, and says whether to go on.
+    """
+    damage = damage or Damage()
+    tail = _Tail()
+    try:
+        yield from _parse(deque(_select(tail.new_lines(), query, damage), last), damage)
+        while (wait or _pause)():
+            yield from _parse(_select(tail.new_lines(), query, damage), damage)
+    finally:
+        tail.close()
+
+
+def _pause() -> bool:
+    time.sleep(0.2)
+    return True
+
+
+class _Tail:
+    def __init__(self) -> None:
+        self._file: BinaryIO | None = None
+        self._number = 0
+
+    def new_lines(self) -> Iterator[tuple[int, bytes]]:
+        was_rotated = self._file is None or _was_rotated(self._file)
+        yield from self._whole_lines()
+        if was_rotated:
+            self.close()
+            self._file, self._number = _open(), 0
+            yield from self._whole_lines()
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+
+    def _whole_lines(self) -> Iterator[tuple[int, bytes]]:
+        while self._file and (line := self._file.readline(_LONGEST_LINE)):
+            if not line.endswith(b"\n") and len(line) < _LONGEST_LINE:
+                self._file.seek(-len(line), os.SEEK_CUR)
+                return
+            self._number += 1
+            yield self._number, line
+
+
+def _was_rotated(file: BinaryIO) -> bool:
+    try:
+        current = os.stat(log_path())
+    except FileNotFoundError:
+        return False
+    return not os.path.samestat(current, os.fstat(file.fileno())) or current.st_size < file.tell()
+
+
+def _open() -> BinaryIO | None:
+    try:
+        return open(log_path(), "rb", buffering=1 << 20)
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise ConfigError(f"the audit log {log_path()} cannot be read: {error.strerror}") from None
+
+
+def _select(lines: Iterable[tuple[int, bytes]], query: Query, damage: Damage) -> Iterator[tuple[int, bytes]]:
+    since, until = (query.since or "").encode(), (query.until or "~").encode()
+    wanted = [
+        (f'"{name}": '.encode(), f'"{name}": {fastjson.dumps(value)}'.encode())
+        for name in ("id", "host", "decision", "client")
+        if (value := getattr(query, name)) is not None
+    ]
+    for number, line in lines:
+        if line.rfind(_START) or not line.endswith(_END):
+            line = _salvage(number, line, damage)
+        if line and since <= line[_TIME] < until:
+            for key, member in wanted:
+                if not line.startswith(member, line.find(key)):
+                    break
+            else:
+                yield number, line
+
+
+def _salvage(number: int, line: bytes, damage: Damage) -> bytes:
+    """The record in a line that another program rewrote, or that was appended to a torn one. Else nothing."""
+    if not line.strip():
+        return b""
+    record = _decode(line)
+    if record is None:
+        damage.add(number)
+        record = _decode(line[line.rfind(_START) :])
+    return fastjson.dumps(dict.fromkeys(FIELDS) | record).encode() if record else b""
+
+
+def _parse(lines: Iterable[tuple[int, bytes]], damage: Damage) -> Iterator[Record]:
+    for number, line in lines:
+        if record := _decode(line):
+            yield record
+        else:
+            damage.add(number)
+
+
+def _decode(line: bytes) -> Record | None:
+    try:
+        record = fastjson.loads(line.decode())
+        is_whole = record["time"] and all(isinstance(record[name], types) for name, types in _TYPES.items())
+        return record if is_whole and record["version"] == VERSION else None
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return None

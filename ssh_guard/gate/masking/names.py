@@ -1,0 +1,63 @@
+"""What a name says about its value."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+# The value is no secret; is one if it looks generated; is one unless it is plainly a setting; is one.
+HARMLESS, POSSIBLE, LIKELY, CERTAIN = range(4)
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_SECRET_ENDINGS = ("password", "passwd", "passphrase", "passcode", "secret", "token", "pass", "pwd", "psk")
+_SECRET_WORDS = _words("pw rootpw bindpw masterauth authorization apikey")
+_LOOK_ALIKES = _words("bypass compass surpass overpass lowpass highpass askpass getpass oldpwd nopasswd chpasswd")
+_VAGUE_WORDS = _words("key keys auth cookie salt cred creds credential credentials secrets passwords tokens")
+_SECRET_KEYS = _words(
+    "api secret access private priv encryption signing master license licence app auth shared preshared account"
+    " session hmac jwt crypt encrypt admin unseal"
+)
+# Words that may follow a secret's name, and leave it the name of that secret.
+_FORMS = _words("base b hash value string data plain plaintext confirmation confirm old new prod")
+_SETTINGS = _words(
+    "file files path dir directory name names ttl length len count enabled enable sock socket id ids url uri endpoint"
+    " type types timeout expiry expires expiration lifetime days age min max size method methods mode policy ref"
+    " algorithm alg encryption format header field prompt command cmd helper host port user username version"
+    " authentication required provider backend store location prefix issuer audience arn sha digest checksum"
+    " fingerprint interval limit regex pattern hashers validators domain env var source class at time cache"
+)
+# A word before the last, by which that one means something else.
+_OTHER_MEANINGS = {
+    "pass": _words("proxy fastcgi uwsgi scgi grpc memcached first second single multi last next render by low high"),
+    "key": _words("public pub host gpg pgp cache idempotency routing partition primary foreign sort object site row"),
+    "token": _words("page next continuation cancellation sync lock fencing idempotency unexpected"),
+}
+_NEGATIONS = _words("no has is use using ask allow require skip show hide")
+
+
+@lru_cache(maxsize=1024)
+def secrecy(name: bytes) -> int:
+    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name.decode())]
+    while len(words) > 1 and words[-1] in _FORMS:
+        words.pop()
+    if not words or name == b"PWD" or words[-1] in _SETTINGS:
+        return HARMLESS
+    last, before = words[-1], "".join(words[-2:-1])
+    if last.endswith("key") and last[:-3] in _SECRET_KEYS | _OTHER_MEANINGS["key"]:
+        last, before = "key", last[:-3]
+    # PROXY_PASS in an environment is a password; proxy_pass is nginx's directive.
+    if before in _NEGATIONS or (before in _OTHER_MEANINGS.get(last, ()) and not name.endswith(b"PROXY_PASS")):
+        return HARMLESS
+    if _is_secret_word(last) or (last == "key" and before in _SECRET_KEYS):
+        return CERTAIN
+    if last in _VAGUE_WORDS or any(map(_is_secret_word, words)):
+        return LIKELY if name.isupper() and len(words) > 1 else POSSIBLE
+    return HARMLESS
+
+
+def _is_secret_word(word: str) -> bool:
+    return word in _SECRET_WORDS or (word.endswith(_SECRET_ENDINGS) and word not in _LOOK_ALIKES)

@@ -1,0 +1,178 @@
+"""Where the secrets are in a run of whole lines.
+
+Every pattern starts with a literal, which `re` finds ten times as fast as it finds one of several, and none matches
+across a line's end. What goes on in later lines is left to a follower. `re` itself costs more to import than a warm
+call may spend, so a pattern is compiled only when one of its rule's clues has been seen, or the stream has grown long.
+"""
+
+from __future__ import annotations
+
+from ssh_guard.gate.masking import own
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Generator, Iterator
+    from re import Match, Pattern
+
+    # Start, end, and whether it counts as another value: the later lines of a key do not.
+    Span = tuple[int, int, bool]
+    # Is sent line after line, and answers each with the span in it, if any, until it returns.
+    Follower = Generator[Span | None, bytes, None]
+    Reader = Callable[[bytes, Match[bytes]], Iterator[Span | Follower]]
+
+_LETTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+BASE64_BYTES = _LETTERS + b"0123456789+/="
+TOKEN_BYTES = BASE64_BYTES + b"_-$"
+_RUNS = bytes.maketrans(_LETTERS + b"0123456789_-+/", b"a" * 66)
+_LONG_RUN = b"a" * 20
+_LONG_STREAM = 1 << 19
+_KEY_LINE_WIDTHS = (64, 70)
+_MOST_KEY_LINES = 110
+
+
+class Rule:
+    """`name` is `module.NAME`: that module has the pattern `NAME`, and the reader of its matches in `READERS`.
+
+    Each match holds or follows one of `clues`, and needs `needs` in the text. A `folded` rule sees lower case only.
+    """
+
+    __slots__ = ("_loaded", "clues", "folded", "name", "needs")
+
+    def __init__(self, name: str, clues: bytes, *, folded: bool = False, needs: bytes = b"") -> None:
+        self.name = name
+        self.clues = clues.split()
+        self.folded = folded
+        self.needs = needs
+        self._loaded: tuple[Pattern[bytes], Reader] | None = None
+
+    def load(self) -> tuple[Pattern[bytes], Reader]:
+        if self._loaded is None:
+            import re
+            from importlib import import_module
+
+            module_name, name = self.name.split(".")
+            module = import_module(f"{__package__}.{module_name}")
+            pattern = getattr(module, name)
+            self._loaded = re.compile(pattern, re.MULTILINE), module.READERS[pattern]
+        return self._loaded
+
+
+_RULES = (
+    Rule("assignments.PASS", b"pass", folded=True),
+    Rule("assignments.PW", b"pw", folded=True),
+    Rule("assignments.KEY", b"key token cookie psk", folded=True),
+    Rule("assignments.SECRET", b"secret cred", folded=True),
+    Rule("assignments.AUTH", b"auth", folded=True),
+    Rule("assignments.SALT", b"salt", folded=True),
+    Rule("kubernetes.DATA", b'data: data": data\\":', folded=True),
+    Rule("private_keys.ARMOUR", b"-----BEGIN -----END", needs=b"K"),
+    Rule("shapes.URL", b"://", needs=b"@"),
+    Rule("shapes.GO_DSN", b"@tcp( @unix(", needs=b"@"),
+    Rule("shapes.HASH", b"$1$ $2a$ $2b$ $2y$ $5$ $6$ $7$ $y$ $gy$ $apr1$ $argon2 256$", needs=b"$"),
+    Rule("options.SQL", b"IDENTIFIED", needs=b"'"),
+    Rule("options.OPTION", b"mysql mariadb sshpass -cli curl login mongo ldap sqlcmd ipmitool smbclient"),
+)
+# These match only where 20 bytes of base64, of either alphabet, stand in a row.
+_TOKEN_RULES = (
+    Rule("shapes.UNDERSCORED", b"ghp_ gho_ ghu_ ghs_ ghr_ _pat_ k_live_ k_test_ whsec_ npm_ hf_ _v1_ shpat_ glsa_"),
+    Rule("shapes.HYPHENATED", b"sk- xox xapp- glpat- glrt- gldt- pypi- tskey- GOCSPX- AGE-SECRET"),
+    Rule("shapes.DOTTED", b"SG. hvs. hvb. ya29. hooks.slack.com discord.com"),
+    Rule("shapes.CLOUD", b"AKIA ASIA AIza", needs=b"I"),
+    Rule("shapes.JWT", b"eyJ", needs=b"J"),
+    Rule("shapes.BEARER", b"Bearer", needs=b"B"),
+    Rule("private_keys.ENCODED", b"LS0tLS1CRUdJTi", needs=b"J"),
+    Rule("private_keys.OPENSSH_BODY", b"b3BlbnNzaC1rZXktdjE", needs=b"X"),
+    Rule("private_keys.DER_BODY", b"MII MIG MHcCAQEE MC4CAQAw", needs=b"M"),
+    Rule("private_keys.IN_KEY_FILE", b"key"),
+    Rule("private_keys.IN_IDENTITY_FILE", b"id_rsa id_dsa id_ecdsa id_ed25519"),
+)
+_ALL_RULES = _RULES + _TOKEN_RULES
+
+
+class Scanner:
+    """Scans one stream, in order."""
+
+    __slots__ = ("_followers", "_scanned")
+
+    def __init__(self) -> None:
+        self._followers: list[Follower] = []
+        self._scanned = 0
+
+    @property
+    def is_following(self) -> bool:
+        return bool(self._followers)
+
+    def spans(self, text: bytes) -> list[Span]:
+        """Sorted by their start. Of two in one place, the first is the one that knows it for part of a larger value."""
+        self._scanned += len(text)
+        spans = [(start, end, True) for start, end in own.occurrences(text)]
+        followers = [(0, follower) for follower in self._followers]
+        folded = text.lower()
+        for rule in _ALL_RULES if _LONG_RUN in text.translate(_RUNS) else _RULES:
+            seen = folded if rule.folded else text
+            if rule.needs not in seen or (self._scanned < _LONG_STREAM and not any(map(seen.__contains__, rule.clues))):
+                continue
+            pattern, read = rule.load()
+            match = pattern.search(seen)
+            while match:
+                resume = match.end()
+                for found in read(text, match):
+                    if isinstance(found, tuple):
+                        spans.append(found)
+                        resume = max(resume, found[1])
+                    else:
+                        next(found)
+                        followers.append((_next_line(text, match.end()), found))
+                match = pattern.search(seen, resume)
+        self._follow(text, followers, spans)
+        return sorted(spans, key=lambda span: (span[0], -span[1], span[2]))
+
+    def _follow(self, text: bytes, followers: list[tuple[int, Follower]], spans: list[Span]) -> None:
+        self._followers = []
+        # One follower of a kind at a time, so that nested blocks are not read again and again.
+        busy_until: dict[str, int] = {}
+        for position, follower in sorted(followers, key=lambda entry: entry[0]):
+            kind = follower.__name__  # type: ignore[attr-defined]
+            if position < busy_until.get(kind, 0):
+                continue
+            try:
+                while position < len(text):
+                    line = text[position : _next_line(text, position)]
+                    span = follower.send(line.rstrip())
+                    if span:
+                        spans.append((position + span[0], position + span[1], span[2]))
+                    position += len(line)
+            except StopIteration:
+                busy_until[kind] = position + 1
+            else:
+                busy_until[kind] = len(text) + 1
+                self._followers.append(follower)
+
+
+def _next_line(text: bytes, position: int) -> int:
+    return text.find(b"\n", position) + 1 or len(text)
+
+
+def first_clue(text: bytes) -> int:
+    """The length of `text` if it has none."""
+    folded = text.lower()
+    places = ((folded if rule.folded else text).find(clue) for rule in _ALL_RULES for clue in rule.clues)
+    return min((place for place in places if place >= 0), default=len(text))
+
+
+def start_of_key_lines(text: bytes | bytearray, end: int) -> int:
+    """Where the whole lines begin, just before `end`, that the footer of a key would show to be its body."""
+    start = position = end
+    for number in range(_MOST_KEY_LINES):
+        if not position:
+            break
+        previous = text.rfind(b"\n", 0, position - 1) + 1
+        line = text[previous:position].strip()
+        if not 0 < len(line) <= _KEY_LINE_WIDTHS[-1] or line.translate(None, BASE64_BYTES):
+            break
+        position = previous
+        if len(line) in _KEY_LINE_WIDTHS and line.translate(None, b"0123456789abcdefABCDEF"):  # Not a digest.
+            start = position
+        elif number:  # Only the last line may be short.
+            break
+    return start

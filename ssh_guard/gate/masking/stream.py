@@ -1,0 +1,115 @@
+"""Masking a stream. What comes out never depends on where the chunks were cut.
+
+Secrets are looked for in whole lines. Of an unfinished line, the part that no secret can touch goes out at once.
+"""
+
+from __future__ import annotations
+
+from ssh_guard.gate.masking import own
+from ssh_guard.gate.masking.scanner import TOKEN_BYTES, Scanner, first_clue, start_of_key_lines
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ssh_guard.gate.masking.scanner import Span
+
+MARKER = "[MASKED-BY-SSH-GUARD]"
+_MARKER = MARKER.encode()
+# A longer line is scanned in windows, which are counted from its start and overlap by twice the margin.
+WINDOW = 1 << 20
+MARGIN = 1 << 16
+_LONGEST_CLUE = 32
+_LONGEST_WAITING_WORD = 512
+
+
+class Masker:
+    """A sink that passes a stream on to `sink`. `count` is the number of values masked so far."""
+
+    __slots__ = ("_line_start", "_pending", "_scanner", "_sent", "_sink", "_waits_for_line_end", "count")
+
+    def __init__(self, sink: Callable[[bytes], object]) -> None:
+        self.count = 0
+        self._sink = sink
+        self._scanner = Scanner()
+        # Whole lines that may be the body of a key, then the unfinished line. The first `_sent` bytes have gone out.
+        self._pending = bytearray()
+        self._line_start = 0
+        self._sent = 0
+        self._waits_for_line_end = False
+
+    def write(self, data: bytes) -> None:
+        self._send(self._take(data) + self._harmless_start())
+
+    def close(self, last: bytes = b"") -> None:
+        self._send(self._take(last) + self._settle(len(self._pending)))
+
+    def _send(self, data: bytes) -> None:
+        if data:
+            self._sink(data)
+
+    def _take(self, data: bytes) -> bytes:
+        ready = []
+        position = 0
+        while position < len(data):
+            piece = data[position : position + WINDOW - (len(self._pending) - self._line_start)]
+            position += len(piece)
+            self._pending += piece
+            last_newline = piece.rfind(b"\n")
+            if last_newline >= 0:
+                self._line_start = len(self._pending) - len(piece) + last_newline + 1
+                ready.append(self._settle(start_of_key_lines(self._pending, self._line_start)))
+                self._waits_for_line_end = False
+            elif len(self._pending) - self._line_start == WINDOW:
+                ready += (self._settle(self._line_start), self._settle_window())
+        return b"".join(ready)
+
+    def _settle(self, length: int) -> bytes:
+        if not length:
+            return b""
+        text = bytes(self._pending[:length])
+        masked = self._replace(text, self._scanner.spans(text), length)
+        self._drop(length)
+        return masked
+
+    def _settle_window(self) -> bytes:
+        text = bytes(self._pending)
+        masked = self._replace(text, self._scanner.spans(text), WINDOW - MARGIN)
+        self._drop(WINDOW - 2 * MARGIN)
+        self._waits_for_line_end = True
+        return masked
+
+    def _drop(self, length: int) -> None:
+        del self._pending[:length]
+        self._sent -= length
+        self._line_start = max(0, self._line_start - length)
+
+    def _replace(self, text: bytes, spans: list[Span], limit: int) -> bytes:
+        """What is not sent yet of `text`, up to `limit` or to the end of a secret that lies across it."""
+        pieces = []
+        for start, end, is_new in spans:
+            if start >= limit:
+                break
+            if start >= self._sent:
+                pieces += (text[self._sent : start], _MARKER)
+                self.count += is_new
+            self._sent = max(self._sent, end)
+        pieces.append(text[self._sent : limit])
+        self._sent = max(self._sent, limit)
+        return b"".join(pieces)
+
+    def _harmless_start(self) -> bytes:
+        """No secret begins before the word that holds a line's first clue, or before the line's last word."""
+        if self._waits_for_line_end or self._line_start or self._scanner.is_following or not self._pending:
+            return b""
+        # A clue may have begun in what has been sent.
+        offset = max(0, self._sent - _LONGEST_CLUE)
+        text = bytes(self._pending[offset:])
+        clue = first_clue(text)
+        word = max(text.rfind(space, 0, clue) for space in b" \t\r\0") + 1
+        colon = text.find(b":", word, clue)  # In `user:password@tcp(`, the clue comes after the secret.
+        end = min(len(text[:clue].rstrip(TOKEN_BYTES)), clue if colon < 0 else colon, own.earliest_start(text))
+        harmless = text[self._sent - offset : end]
+        self._sent += len(harmless)
+        self._waits_for_line_end = clue < len(text) or len(text) - end > _LONGEST_WAITING_WORD
+        return harmless
