@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from ssh_guard.cli import approve, audit, check, host, install, output, rules, run_help, trust
+from ssh_guard.cli import approve, audit, check, host, install, output, rules, run_help, secret, trust
+from ssh_guard.cli.open import close, open_host
 from ssh_guard.cli.people import record_refusal, refusal_of
 from ssh_guard.gate.result import REFUSED
 
@@ -17,6 +18,9 @@ app.command()(trust.trust)
 app.command()(approve.approve)
 app.command()(approve.deny)
 app.add_typer(host.app, name="host")
+app.add_typer(secret.app, name="secret")
+app.command("open")(open_host)
+app.command()(close)
 app.command()(audit.audit)
 app.command()(install.install)
 app.command()(install.uninstall)

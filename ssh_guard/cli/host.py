@@ -9,6 +9,7 @@ import typer
 
 from ssh_guard.cli import output, prompts
 from ssh_guard.cli.reports import say_how_it_ended
+from ssh_guard.cli.secret_prompts import move_passwords
 from ssh_guard.config.host_file import KEYS
 from ssh_guard.gate.request import TrustRequest
 
@@ -38,12 +39,14 @@ def trust(
     yes: Annotated[bool, typer.Option("--yes", help="Accept the file, and a key seen for the first time.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Pin a host's key, and accept what its file grants. For a person only."""
+    """Pin a host's key, accept what its file grants, and store its passwords. For a person only."""
     from ssh_guard.gate.enrolment import trust_host
 
     keys: list[dict[str, str]] = []
+    reviews: list[Review] = []
 
     def accept_file(review: Review) -> bool:
+        reviews.append(review)
         lines = _describe(review)
         if review.needs_consent and not yes:
             return prompts.confirm("Trust this file?", *lines)
@@ -59,6 +62,8 @@ def trust(
     request = TrustRequest(name, context.obj.project, fingerprint=fingerprint)
     result = trust_host(request, accept_file=accept_file, accept_key=accept_key, on_key=on_key)
     trusted = result.error_kind is None
+    if trusted:
+        move_passwords(reviews[0].host, ask_person=not yes)
     if as_json:
         failure = {"error_kind": result.error_kind, "reason": result.reason, "hint": result.hint}
         output.show_json({"host": name, "trusted": trusted, "keys": keys, **failure})
@@ -82,6 +87,8 @@ def _describe(review: Review) -> list[str]:
     if review.changes:
         lines.append("Changed since you trusted it:")
         lines += [f"  {term}: {old or '(unset)'} -> {new or '(unset)'}" for term, (old, new) in review.changes.items()]
+    if review.stored:
+        lines.append(f"It gets what you stored for that address: {', '.join(review.stored)}")
     if review.grants:
         lines.append("Beyond reading, it grants:")
         lines += [f"  {key}={value}: {KEYS[key].grants}" for key, value in review.grants.items()]

@@ -1,9 +1,8 @@
 """`ssh-guard run --shell`."""
 
-from getpass import getpass
-
 from ssh_guard.cli import output, prompts
 from ssh_guard.cli.reports import say_how_it_ended
+from ssh_guard.cli.secret_prompts import ask_secret
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.hosts import Hosts
 from ssh_guard.gate.request import ShellRequest
@@ -20,7 +19,7 @@ def shell(name: str, project: str | None, *, sudo: bool) -> int:
         name = prompts.choose("Which host?", {choice: _summary(hosts, choice) for choice in hosts.names()}) or ""
         if not name:
             return INTERRUPTED
-    result = open_shell(ShellRequest(name, project, sudo=sudo), accept_key=prompts.accept_key, ask_secret=_ask_secret)
+    result = open_shell(ShellRequest(name, project, sudo=sudo), accept_key=prompts.accept_key, ask_secret=ask_secret)
     say_how_it_ended(result)
     output.say(*result.notices)
     return result.exit_status
@@ -33,10 +32,3 @@ def _summary(hosts: Hosts, name: str) -> str:
         return "(its file has an error)"
     labels = (host.settings.get(key) for key in ("SSH_ENVIRONMENT", "SSH_DESCRIPTION"))
     return "  ".join([host.address, *filter(None, labels)])
-
-
-def _ask_secret(prompt: str) -> str:
-    try:
-        return getpass(output.visible(prompt))
-    except EOFError:
-        raise KeyboardInterrupt from None  # An empty answer would count as a failed sign-in.

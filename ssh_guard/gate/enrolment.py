@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ssh_guard.config import trust
 from ssh_guard.config.host_file import KEYS
 from ssh_guard.config.hosts import PROJECT, Host, Hosts
-from ssh_guard.gate import handling
+from ssh_guard.gate import handling, secrets
 from ssh_guard.gate.decision import REFUSE, Decision, NotAllowed
 from ssh_guard.gate.endpoints import endpoint_of, places
 from ssh_guard.gate.request import TrustRequest
@@ -30,10 +30,12 @@ class Review:
     host: Host
     grants: dict[str, str]
     changes: dict[str, tuple[str | None, str | None]]
+    # The names of the secrets that are stored for its address.
+    stored: list[str]
 
     @property
     def needs_consent(self) -> bool:
-        return not self.host.trusted and bool(self.grants or self.host.replaces)
+        return not self.host.trusted and bool(self.grants or self.host.replaces or self.stored)
 
 
 def trust_host(
@@ -62,11 +64,12 @@ def trust_host(
 
 def _review(host: Host) -> Review:
     if host.layer != PROJECT:
-        return Review(host, {}, {})
+        return Review(host, {}, {}, [])
     new = host.terms
     old = trust.accepted_terms(host.path) or new
     changes = {name: (old.get(name), new.get(name)) for name in sorted({*old, *new}) if old.get(name) != new.get(name)}
-    return Review(host, {key: value for key, value in host.declared.items() if KEYS[key].grants}, changes)
+    grants = {key: value for key, value in host.declared.items() if KEYS[key].grants}
+    return Review(host, grants, changes, [secrets.name_of(kind) for kind in secrets.stored_kinds(host)])
 
 
 def _pin_keys(

@@ -72,8 +72,12 @@ def source(host: Host, kind: str, ask: Ask | None = None, jumps: Sequence[Host] 
 
 def where(host: Host) -> dict[str, str]:
     """For each secret that the host has: "file", "stored", or "withheld" until its file is trusted."""
-    stored = {entry["kind"]: "stored" if host.trusted else "withheld" for _, entry in _stored_for(host, host.jumps)}
+    stored = dict.fromkeys(stored_kinds(host), "stored" if host.trusted else "withheld")
     return stored | {kind: "file" for kind in FILE_KEYS if _written(host, kind)}
+
+
+def stored_kinds(host: Host) -> list[str]:
+    return [entry["kind"] for _, entry in _stored_for(host, host.jumps)]
 
 
 def watch(host: Host) -> list[str]:

@@ -28,7 +28,7 @@ def open_shell(request: ShellRequest, *, accept_key: KeyQuestion, ask_secret: Ca
 
         def attempt() -> None:
             result.exit_code = interactive.shell(
-                endpoint_of(host),
+                endpoint_of(host, ask_secret),
                 places(),
                 directory=host.settings.get("SSH_REMOTE_PATH"),
                 sudo=request.sudo,

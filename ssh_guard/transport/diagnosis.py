@@ -77,7 +77,7 @@ def _sign_in_error(route: Route, text: str, methods: str | None, answers: Answer
         hint = "Ask a person to name the right one in SSH_KEY_PATH."
     elif "publickey" not in methods:
         reason = f"{name} asks {route.user} for a password or a second factor ({methods})"
-        hint = f"{OPEN_HINT}. A password can also be stored: ssh-guard secret set NAME"
+        hint = f"{OPEN_HINT}. Or they can store a password with `ssh-guard secret set`."
     elif key_path:
         reason = f"{name} did not accept the key {key_path} for {route.user}"
         if answers.gave_passphrase:

@@ -19,11 +19,11 @@ ON_TERMINAL = [sys.executable, "-c", "import os, sys; os.login_tty(0); os.execv(
 class Terminal:
     """The guard with a controlling terminal, as a person runs it."""
 
-    def __init__(self, arguments, directory):
+    def __init__(self, arguments, directory, launcher=()):
         self.screen = ""
         self._read_up_to = 0
         self._descriptor, child = pty.openpty()
-        self.process = subprocess.Popen([*ON_TERMINAL, *GUARD, *arguments], cwd=directory, stdin=child)
+        self.process = subprocess.Popen([*ON_TERMINAL, *launcher, *GUARD, *arguments], cwd=directory, stdin=child)
         os.close(child)
 
     def expect(self, text):
@@ -84,8 +84,8 @@ class Guard:
         done = self("run", "--json", *arguments)
         return done.returncode, json.loads(done.stdout)
 
-    def at_terminal(self, *arguments):
-        self.terminals.append(Terminal(arguments, self.project))
+    def at_terminal(self, *arguments, launcher=()):
+        self.terminals.append(Terminal(arguments, self.project, launcher))
         return self.terminals[-1]
 
 
