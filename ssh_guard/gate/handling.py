@@ -5,7 +5,7 @@ from __future__ import annotations
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.host_file import KEYS
 from ssh_guard.config.hosts import Hosts
-from ssh_guard.gate import masking
+from ssh_guard.gate import masking, secrets
 from ssh_guard.gate.audit.results import record_end
 from ssh_guard.gate.audit.results import record_start as record_start
 from ssh_guard.gate.callers import is_person
@@ -33,8 +33,11 @@ def handle(request: Request, action: Callable[[Result], object]) -> Result:
         result.fail("config", error.reason, error.hint)
     except TransportError as error:
         result.executed = error.executed
-        # The transport knows only the hop that failed. Trusting the host that was asked for covers all its hops.
-        result.fail(error.kind, error.reason, error.hint.replace("host trust NAME", f"host trust {request.host}"))
+        # The transport knows only the hop that failed. A command for the host that was asked for covers its hops.
+        hint = error.hint
+        for command in ("host trust", "open"):
+            hint = hint.replace(f"{command} NAME", f"{command} {request.host}")
+        result.fail(error.kind, error.reason, hint)
     except (KeyboardInterrupt, Cancelled):
         result.interrupted = True
         result.fail("connect" if result.executed is False else "outcome_unknown", "the call was interrupted")
@@ -64,4 +67,5 @@ def resolve(name: str, result: Result) -> Host:
             if KEYS[key].secret:
                 masking.remember(value)
     result.notices += [notice for hop in (*host.jumps, host) for notice in hop.notices]
+    result.notices += secrets.watch(host)
     return host

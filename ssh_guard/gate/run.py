@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from ssh_guard.gate import handling
-from ssh_guard.gate.endpoints import endpoint_of, places
+from ssh_guard.gate.decision import REFUSE
+from ssh_guard.gate.endpoints import endpoint_of, places, require_open
 from ssh_guard.gate.first_contact import with_known_keys
 from ssh_guard.gate.masking import Masker
 from ssh_guard.gate.permission import permit
@@ -65,10 +66,14 @@ def _execute(
 ) -> None:
     from ssh_guard.transport.session import Session
 
-    with Session(endpoint_of(host), places(), timeout=request.timeout, cancellation=cancellation) as session:
+    endpoint = endpoint_of(host)
+    with Session(endpoint, places(), timeout=request.timeout, cancellation=cancellation) as session:
         # Over a connection that is already there, ssh starts while the classifier loads. It runs nothing yet.
         session.open_early()
-        script = _approved_script(CommandPlan(request, host), result)
+        plan = result.plan = CommandPlan(request, host)
+        if plan.decision.action != REFUSE and not request.allow_write:
+            require_open(endpoint, plan.limits.require_open)
+        script = _approved_script(plan, result)
         try:
             result.exit_code = session.run(
                 script,
