@@ -51,6 +51,19 @@ class RunArguments:
         self.operands: list[str] = []
         self.problem: str | None = None
 
+    @property
+    def command(self) -> str:
+        words = self.operands[1:]
+        return " ".join(words[1:] if words[:1] == ["--"] else words)
+
+    @property
+    def timeout(self) -> float:
+        """0 for what is no number."""
+        try:
+            return float(self.options.get("--timeout", DEFAULT_TIMEOUT_SECONDS))
+        except ValueError:
+            return 0
+
 
 def parse(arguments: Sequence[str]) -> RunArguments:
     """Split what follows `run`. It reads on past a fault, so that `--json` and the person-only flags are still seen."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from ssh_guard import fastjson
+from ssh_guard.visible import visible as visible
 
 STDOUT = 1
 STDERR = 2
@@ -19,13 +20,6 @@ def write(descriptor: int, data: bytes) -> None:
             import select
 
             select.select((), (descriptor,), ())
-
-
-def visible(text: str) -> str:
-    """`text` with its control characters spelt out, so that it cannot redraw a terminal or forge one of our lines."""
-    if text.isprintable():
-        return text
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def show(line: str) -> None:

@@ -91,6 +91,11 @@ def find(request_id: str) -> Waiting:
     raise _gone(request_id)
 
 
+def is_answered(plan_hash: str) -> bool:
+    found = _read(_path(plan_hash))
+    return found is not None and found.state != WAITING and not found.has_expired
+
+
 def take_or_wait(fresh: Waiting) -> tuple[Waiting, Waiting | None]:
     """The entry that stands for this plan, and the one that had expired, if any. An approval is used up by this."""
     with _locked():

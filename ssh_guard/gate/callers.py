@@ -18,6 +18,11 @@ def is_person() -> bool:
     return True
 
 
+def is_attended() -> bool:
+    """Whether this is Claude Code with a person in front of it, so that the hook can ask them."""
+    return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1" and client() == "claude-code"
+
+
 def client() -> str:
     """A client's name, "person" or "unknown". One client started by another has both markers, and is unknown."""
     names = {name for marker, name in CLIENT_MARKERS.items() if marker in os.environ} - {"unknown"}

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from ssh_guard.hook.block import UNKNOWN
 from ssh_guard.hook.files import STDIN_PATHS, concatenated, is_glob, nothing, unknown
 from ssh_guard.hook.table import after_subcommand
@@ -81,6 +83,8 @@ def start(walker: Walker, words: list[str], scope: Scope, stdin: Stream) -> Stre
         from ssh_guard.hook.names import follow_name
 
         outputs.append(follow_name(call))
+    if walker.exempt and _is_exempt(walker, word, scope):
+        return unknown
     # A function may be out of reach, as it is behind `command`, so the program of that name is judged too.
     for subcommand, rule in rules:
         arguments = after_subcommand(subcommand, words[1:])
@@ -99,6 +103,14 @@ def start(walker: Walker, words: list[str], scope: Scope, stdin: Stream) -> Stre
 
                 outputs.append(execute(call, path))
     return concatenated(outputs) if outputs else unknown
+
+
+def _is_exempt(walker: Walker, word: str, scope: Scope) -> bool:
+    if "/" in word:
+        path = scope.path(word)
+        is_program = _is_installed(path, scope) and path not in walker.files.written
+        return walker.is_exempt(path) or (is_program and os.path.basename(word) in walker.exempt)
+    return word in walker.exempt and not _written_as(walker, word, scope)
 
 
 def _written_as(walker: Walker, name: str, scope: Scope) -> list[str]:

@@ -9,13 +9,24 @@ from ssh_guard.shell.errors import ShellError
 
 def judge_command(command: str, cwd: str, language: str = "bash") -> Block | None:
     """Why `command` must not run in `cwd`, or None. `language` is "bash" or "powershell". It never raises."""
+    block = _judge(command, cwd, language, set())
+    if block is None:
+        return None
+    # Only a call that would be blocked pays for reading the policy.
+    from ssh_guard.hook.exemptions import exempt_in
+
+    exempt = exempt_in(cwd)
+    return _judge(command, cwd, language, exempt) if exempt else block
+
+
+def _judge(command: str, cwd: str, language: str, exempt: set[str]) -> Block | None:
     texts = [command]  # The walk adds each script that it opens.
     try:
         with Deadline():
             from ssh_guard.hook.scope import Scope
             from ssh_guard.hook.walk import Walker
 
-            walker = Walker(texts)
+            walker = Walker(texts, exempt)
             if language == "powershell":
                 from ssh_guard.hook.languages import powershell
 

@@ -42,6 +42,10 @@ def shell_script(call: Call, name: str, arguments: list[str], scope: Scope) -> S
         if guard.is_helper(call, name):
             guard.judge(call, ["run", *arguments])
             return unknown
+    elif program_name(name) == "ssh-guard.sh":
+        from ssh_guard.hook.programs import guard
+
+        guard.judge(call, [])  # With the client's own markers, the hook would hand out a token for an approval.
 
     def walk(text: str) -> Stream:
         scope.variables["BASH_SOURCE"] = [(name,)]
@@ -58,6 +62,9 @@ def read_script(call: Call, name: str, judge: Callable[[str], Stream | None], ar
     outputs = []
     for path in walker.files.matching(call.scope.path(name)):
         entry = (path, *arguments)
+        if walker.is_exempt(path):
+            outputs.append(unknown)
+            continue
         if entry in walker.entered or sum(entered[0] == path for entered in walker.entered) > 2:
             continue
         text = walker.files.open(path)()

@@ -6,6 +6,8 @@ the stream that it would print. An objection is raised as `Block`.
 
 from __future__ import annotations
 
+import os
+
 from ssh_guard.hook import expand, table
 from ssh_guard.hook.block import UNKNOWN
 from ssh_guard.hook.call import is_followed, start
@@ -29,9 +31,10 @@ class Walker:
     `entered` names the functions, aliases and scripts that the walk is inside, so that recursion ends.
     """
 
-    __slots__ = ("depth", "entered", "files", "outputs", "scripts", "table", "texts")
+    __slots__ = ("depth", "entered", "exempt", "files", "outputs", "scripts", "table", "texts")
 
-    def __init__(self, texts: list[str]) -> None:
+    def __init__(self, texts: list[str], exempt: set[str]) -> None:
+        self.exempt = exempt
         self.texts = texts
         self.table = table.load()
         self.files = Files()
@@ -39,6 +42,10 @@ class Walker:
         self.entered: list[tuple[str, ...]] = []
         self.depth = 0
         self.scripts = 0
+
+    def is_exempt(self, path: str) -> bool:
+        """Whether policy exempts the script at `path`. One that this call writes is no longer that script."""
+        return bool(self.exempt) and path not in self.files.written and os.path.realpath(path) in self.exempt
 
     def code(self, text: str, scope: Scope, stdin: Stream = unknown) -> Stream:
         """Walk shell text. Text that does not parse is blocked if it mentions SSH; the rest of the call goes on."""

@@ -1,0 +1,108 @@
+"""Turns a call that would wait for a person into Claude Code's own Yes/No prompt.
+
+Whenever this declines, the call goes on as it is and waits for `ssh-guard approve`. So every doubt declines.
+"""
+
+from __future__ import annotations
+
+import os
+
+from ssh_guard import run_options
+from ssh_guard.config import paths
+from ssh_guard.gate import tokens
+from ssh_guard.shell.parse import parse
+from ssh_guard.shell.tree import Command, Text, Word
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ssh_guard.gate.plan import Plan
+    from ssh_guard.gate.request import RunRequest
+
+# The modes in which the client has been seen to put an `ask` to the person.
+_PROMPTING_MODES = ("default", "acceptEdits", "bypassPermissions")
+# More than this may not fit the prompt, and a person must see all that they say Yes to.
+_MOST_LINES = 20
+_MOST_CHARACTERS = 1500
+
+
+def reply_to(payload: dict[str, Any]) -> dict[str, object] | None:
+    """The `ask` for a call that the hook has passed, if it is one to ask about."""
+    session = payload["session_id"]
+    # Another client can inherit the variables, but not be in the same session. A tool call's marker ends in `_agent`.
+    if session != os.environ.get("CLAUDE_CODE_SESSION_ID") or not os.environ.get("AI_AGENT", "").endswith("_harness"):
+        return None
+    tokens.void(session)
+    call = payload["tool_input"]
+    if payload["tool_name"] != "Bash" or payload["permission_mode"] not in _PROMPTING_MODES:
+        return None
+    command = call["command"].strip()
+    if call.get("run_in_background") or not ("connect.sh" in command or command.startswith("ssh-guard")):
+        return None
+    request = _request_in(command, payload["cwd"])
+    plan = request and _waiting_plan(request)
+    reason = request and plan and _question(plan, request)
+    if not (plan and reason):
+        return None
+    token = tokens.issue(session, plan.hash)
+    answer = {"hookEventName": "PreToolUse", "permissionDecision": "ask", "permissionDecisionReason": reason}
+    updated = call | {"command": f"{run_options.TOKEN_VARIABLE}={token} {command}"}
+    return {"hookSpecificOutput": answer | {"updatedInput": updated}}
+
+
+def _request_in(command: str, cwd: str) -> RunRequest | None:
+    """Only of a call that is the guard and nothing else, so that no other program ever holds the token."""
+    statements = parse(command).statements
+    if len(statements) != 1 or not isinstance(call := statements[0], Command) or call.assignments:
+        return None
+    if any((each.descriptor, each.operator, each.target.text) != ("2", ">&", "1") for each in call.redirects):
+        return None
+    if not (call.words and all(map(_is_literal, call.words))) or command.startswith(("#", "2>")):
+        return None
+    program, *arguments = (word.text or "" for word in call.words)
+    if program == "ssh-guard" and arguments[:1] == ["run"]:
+        project, arguments = paths.find_project(cwd), arguments[1:]
+    else:
+        project = paths.find_project(os.environ["CLAUDE_PROJECT_DIR"])
+        path = os.path.realpath(os.path.join(cwd, program))
+        if not project or path != os.path.realpath(os.path.join(project, "ssh", "connect.sh")):
+            return None
+    parsed = run_options.parse(arguments)
+    if parsed.problem or not parsed.command or parsed.options.keys() - {"--json", "--timeout", "--expect-plan"}:
+        return None
+    from ssh_guard.gate.request import RunRequest
+
+    request = RunRequest(parsed.operands[0], parsed.command, project, timeout=parsed.timeout)
+    request.expect_plan = parsed.options.get("--expect-plan")
+    return request if parsed.timeout > 0 else None
+
+
+def _is_literal(word: Word) -> bool:
+    return all(isinstance(part, Text) and (part.quoted or not {*part.value} & {*"*?[{~("}) for part in word.parts)
+
+
+def _waiting_plan(request: RunRequest) -> Plan | None:
+    from ssh_guard.config.hosts import Hosts
+    from ssh_guard.config.values import READ_ONLY
+
+    host = Hosts(request.project).resolve(request.host)
+    if host.access == READ_ONLY:
+        return None
+    from ssh_guard.gate.decision import ASK
+    from ssh_guard.gate.plan import CommandPlan
+
+    plan = CommandPlan(request, host, caller="claude-code")
+    return plan if plan.decision.action == ASK and request.expect_plan in (None, plan.hash) else None
+
+
+def _question(plan: Plan, request: RunRequest) -> str | None:
+    from ssh_guard.gate import approvals
+    from ssh_guard.gate.showing import lines_of
+    from ssh_guard.visible import visible
+
+    if approvals.is_answered(plan.hash):
+        return None
+    lines = ["ssh-guard: Yes runs this on the server, once.", *lines_of(approvals.Waiting.of(plan, request, ""))]
+    question = "\n".join(map(visible, lines))
+    return question if len(lines) <= _MOST_LINES and len(question) <= _MOST_CHARACTERS else None

@@ -1,0 +1,8 @@
+"""Text from an agent or a server, made safe to show to a person."""
+
+
+def visible(text: str) -> str:
+    """`text` with its control characters spelt out, so that it cannot redraw a terminal or forge one of our lines."""
+    if text.isprintable():
+        return text
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
