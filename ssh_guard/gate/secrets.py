@@ -109,15 +109,7 @@ def stored_values(host: Host, ask: Ask) -> dict[str, str]:
 
 def store(host: Host, kind: str, value: str, ask: Ask | None = None) -> None:
     """Keep `value` for the host's address and route. It replaces one that is written in the host's file."""
-    from ssh_guard.config.secrets import store, written
-
-    _check_value(kind, value)
-    masking.remember(value)
-    via = ", ".join(jump.address for jump in host.jumps)
-    description = {"kind": kind, "host": host.name, "file": host.path, "address": host.address, "via": via}
-    store.put(slot_of(host, kind, host.jumps), description, value, masking.sketch_of, ask)
-    if old := _written(host, kind):
-        written.remove(host.path, {FILE_KEYS[kind]: old})
+    _store(host, {kind: value}, ask)
 
 
 def move_out_of_file(host: Host, ask: Ask | None = None) -> list[str]:
@@ -127,8 +119,7 @@ def move_out_of_file(host: Host, ask: Ask | None = None) -> list[str]:
     values = {kind: value for kind in FILE_KEYS if (value := _written(host, kind))}
     if values and not (host.trusted or trust.is_trusted(host.path, host.terms)):
         raise ConfigError(host.untrusted_notice("it would lose the use of its passwords"))
-    for kind, value in values.items():
-        store(host, kind, value, ask)
+    _store(host, values, ask)
     return list(values)
 
 
@@ -163,6 +154,20 @@ def forget(host: Host) -> int:
     from ssh_guard.config.secrets import store
 
     return store.delete(lambda _, entry: entry["file"] == host.path)
+
+
+def _store(host: Host, values: Mapping[str, str], ask: Ask | None) -> None:
+    from ssh_guard.config.secrets import store, written
+
+    via = ", ".join(jump.address for jump in host.jumps)
+    for kind, value in values.items():
+        _check_value(kind, value)
+        masking.remember(value)
+        description = {"kind": kind, "host": host.name, "file": host.path, "address": host.address, "via": via}
+        store.put(slot_of(host, kind, host.jumps), description, value, masking.sketch_of, ask)
+    # In one step, so that no draft of the file holds a password.
+    if replaced := {FILE_KEYS[kind]: old for kind in values if (old := _written(host, kind))}:
+        written.remove(host.path, replaced)
 
 
 def _check_value(kind: str, value: str) -> None:
