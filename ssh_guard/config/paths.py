@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from ssh_guard.xdg import state_directory as state_directory
 from ssh_guard.xdg import user_directory
+
+CLAUDE_MANAGED_SETTINGS = (
+    "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
+) + "/managed-settings.json"
 
 
 def config_directory() -> str:
@@ -16,6 +21,10 @@ def config_directory() -> str:
 def data_directory() -> str:
     """The guard's private Python environment."""
     return user_directory("XDG_DATA_HOME", "~/.local/share")
+
+
+def claude_user_settings() -> str:
+    return os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude"), "settings.json")
 
 
 def user_hosts_directory() -> str:

@@ -60,17 +60,6 @@ def program_name(word: str) -> str:
     return unversioned if unversioned in ("python", "pypy", "ruby", "perl", "php", "lua", "tclsh", "ksh") else name
 
 
-def is_followed(walker: Walker, word: str, scope: Scope) -> bool:
-    """Whether a command's arguments are worth expanding. Most programs are none of the hook's business."""
-    return (
-        not word.replace("-", "").isalnum()
-        or program_name(word) in walker.table
-        or word in scope.functions
-        or word in scope.aliases
-        or bool(walker.files.written)
-    )
-
-
 def start(walker: Walker, words: list[str], scope: Scope, stdin: Stream) -> Stream:
     if not words:
         return nothing
@@ -83,18 +72,24 @@ def start(walker: Walker, words: list[str], scope: Scope, stdin: Stream) -> Stre
         from ssh_guard.hook.names import follow_name
 
         outputs.append(follow_name(call))
-    if walker.exempt and _is_exempt(walker, word, scope):
-        return unknown
     # A function may be out of reach, as it is behind `command`, so the program of that name is judged too.
+    ruled_calls = []
     for subcommand, rule in rules:
         arguments = after_subcommand(subcommand, words[1:])
         if arguments is not None:
-            ruled = Call(walker, words, scope, stdin)
+            ruled = Call(walker, words, walker.watch.scope_inside(call.name, rule, scope), stdin)
             ruled.subcommand, ruled.arguments, ruled.rule = subcommand, arguments, rule
-            module, _, function = rule["handler"].rpartition(".")
-            handler = getattr(__import__(f"ssh_guard.hook.programs.{module}", fromlist=[function]), function)
-            if output := handler(ruled):
-                outputs.append(output)
+            ruled_calls.append(ruled)
+    # First, since following a script that is a secret could quote from it.
+    if not is_defined or call.name in walker.watch.rules:
+        walker.watch.program(Call(walker, words, scope, stdin), ruled_calls)
+    if walker.exempt and _is_exempt(walker, word, scope):
+        return unknown
+    for ruled in ruled_calls:
+        module, _, function = ruled.rule["handler"].rpartition(".")
+        handler = getattr(__import__(f"ssh_guard.hook.programs.{module}", fromlist=[function]), function)
+        if output := handler(ruled):
+            outputs.append(output)
     if call.name not in ("connect.sh", "ssh-guard"):
         paths = [scope.path(word)] if "/" in word else _written_as(walker, word, scope)
         for path in paths:

@@ -26,7 +26,7 @@ def _judge(command: str, cwd: str, language: str, exempt: set[str]) -> Block | N
             from ssh_guard.hook.scope import Scope
             from ssh_guard.hook.walk import Walker
 
-            walker = Walker(texts, exempt)
+            walker = Walker(texts, exempt, cwd)
             if language == "powershell":
                 from ssh_guard.hook.languages import powershell
 

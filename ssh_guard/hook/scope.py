@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 # Among the changed variables, it says that the whole environment was replaced.
 WHOLE_ENVIRONMENT = "the environment"
+# Among the variables, it holds where the shell is after a `cd` that the walk could not follow.
+ELSEWHERE = "the directory"
 # A script that builds up a string in many branches would double its values at each.
 _MAX_VALUES = 6
 
@@ -25,7 +27,7 @@ class Scope:
     `branches` and `loops` count the constructs round the current command that may skip or repeat it.
     """
 
-    __slots__ = ("aliases", "branches", "cwd", "functions", "loops", "variables")
+    __slots__ = ("aliases", "branches", "cwd", "functions", "is_piped", "loops", "variables")
 
     def __init__(self, cwd: str) -> None:
         self.cwd = os.path.abspath(cwd)
@@ -34,6 +36,7 @@ class Scope:
         self.aliases: dict[str, str] = {}
         self.branches = 0
         self.loops = 0
+        self.is_piped = False
 
     def child(self) -> Scope:
         """A subshell or a new process. It is given every variable, exported or not."""
@@ -41,6 +44,7 @@ class Scope:
         child.variables = self.variables.copy()
         child.functions = self.functions.copy()
         child.aliases = self.aliases.copy()
+        child.is_piped = self.is_piped
         return child
 
     def assign(self, name: str, values: Values, limit: int = _MAX_VALUES) -> None:

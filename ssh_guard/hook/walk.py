@@ -10,8 +10,9 @@ import os
 
 from ssh_guard.hook import expand, table
 from ssh_guard.hook.block import UNKNOWN
-from ssh_guard.hook.call import is_followed, start
+from ssh_guard.hook.call import start
 from ssh_guard.hook.files import Files, concatenated, nothing, unknown
+from ssh_guard.hook.local.watch import Watch
 from ssh_guard.shell import tree
 from ssh_guard.shell.errors import LimitError
 from ssh_guard.shell.parse import parse
@@ -31,13 +32,14 @@ class Walker:
     `entered` names the functions, aliases and scripts that the walk is inside, so that recursion ends.
     """
 
-    __slots__ = ("depth", "entered", "exempt", "files", "outputs", "scripts", "table", "texts")
+    __slots__ = ("depth", "entered", "exempt", "files", "outputs", "scripts", "table", "texts", "watch")
 
-    def __init__(self, texts: list[str], exempt: set[str]) -> None:
+    def __init__(self, texts: list[str], exempt: set[str], cwd: str) -> None:
         self.exempt = exempt
         self.texts = texts
         self.table = table.load()
         self.files = Files()
+        self.watch = Watch(cwd)
         self.outputs: dict[int, Stream] = {}
         self.entered: list[tuple[str, ...]] = []
         self.depth = 0
@@ -75,7 +77,9 @@ class Walker:
             return concatenated([self.statement(statement, scope, stdin) for statement in node.statements])
         if isinstance(node, tree.Pipeline):
             for stage in node.stages:
-                stdin = self.statement(stage, scope.child() if node.stages[1:] else scope, stdin)
+                inner = scope.child() if node.stages[1:] else scope
+                inner.is_piped |= stage is not node.stages[0]
+                stdin = self.statement(stage, inner, stdin)
             return stdin
         if isinstance(node, tree.Chain):
             return concatenated([self.statement(node.links[0], scope, stdin), self.maybe(node.links[1:], scope, stdin)])
@@ -83,6 +87,7 @@ class Walker:
             return self.statement(node.body, scope.child() if node.subshell else scope, stdin)
         if isinstance(node, tree.Redirected):
             self.substitutions(node.redirects, scope, stdin)
+            self.watch.redirects(self, node.redirects, scope)
             output = self.statement(node.body, scope, self._input(node.redirects, scope, stdin))
             return self._output(node.redirects, scope, output)
         from ssh_guard.hook.compound import compound
@@ -109,8 +114,9 @@ class Walker:
 
     def _command(self, node: tree.Command, scope: Scope, stdin: Stream) -> Stream:
         self.substitutions([*node.words, *node.redirects], scope, stdin)
-        stdin = self._input(node.redirects, scope, stdin)
         name = node.words[0].text if node.words else None
+        self.watch.redirects(self, node.redirects, scope, name)
+        stdin = self._input(node.redirects, scope, stdin)
         # An assignment before one of these must not hide what it does to this shell.
         lasting = not node.words or not node.assignments or name in ("read", "eval", "source", ".", "export")
         inner = scope if lasting else scope.child()
@@ -123,10 +129,8 @@ class Walker:
                 self._assign(tree.Assignment(target.rstrip("+="), array.elements, None, "+" in target), scope)
         if not node.words:
             output = stdin if node.redirects and node.redirects[0].operator == "<" else nothing
-        elif name is None or is_followed(self, name, scope):
-            output = concatenated([self.run(call, inner, stdin) for call in expand.fields(node.words, scope, self)])
         else:
-            output = unknown
+            output = concatenated([self.run(call, inner, stdin) for call in expand.fields(node.words, scope, self)])
         return self._output(node.redirects, scope, output)
 
     def _assign(self, node: tree.Assignment, scope: Scope) -> None:

@@ -50,6 +50,7 @@ def _statement(walker: Walker, words: list[str], scope: Scope, is_called: bool, 
         return "".join(values[:1])
     name = program_name(values[0])
     flags = [value.lower() for value in values[1:]]
+    walker.watch.change([values[at] for at in range(1, len(values)) if values[at - 1] in (">", ">>")], scope)
     if name in _SSH_CMDLETS or (name in _REMOTING and any(flag.startswith(("-hostn", "-ssh")) for flag in flags)):
         raise direct_ssh(values[0])
     if name in ("iex", "invoke-expression"):
@@ -62,7 +63,7 @@ def _statement(walker: Walker, words: list[str], scope: Scope, is_called: bool, 
     elif name.endswith(".ps1"):
         _script(Call(walker, values, scope, piped.__str__), values[0])
     else:
-        walker.run([values[0].replace("\\", "/"), *values[1:]], scope, piped.__str__)
+        walker.run([value.replace("\\", "/") for value in values], scope, piped.__str__)
     return ""
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ssh_guard.hook.block import UNKNOWN
 from ssh_guard.hook.expand import ARRAY
 from ssh_guard.hook.files import nothing
-from ssh_guard.hook.scope import WHOLE_ENVIRONMENT
+from ssh_guard.hook.scope import ELSEWHERE, WHOLE_ENVIRONMENT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +21,11 @@ def change_directory(call: Call) -> Stream:
     if targets and UNKNOWN not in targets[-1]:
         call.scope.variables["OLDPWD"] = [(call.scope.cwd,)]
         call.scope.cwd = call.scope.path(targets[-1])
+    if targets and UNKNOWN in targets[-1]:
+        call.scope.variables.setdefault("OLDPWD", [(call.scope.cwd,)])
+        call.scope.variables[ELSEWHERE] = [(targets[-1],)]
+    elif targets and targets[-1].startswith("/"):
+        call.scope.variables.pop(ELSEWHERE, None)
     return nothing
 
 

@@ -59,6 +59,9 @@ def check_library(call: Call, name: str) -> None:
 
 
 def _judge(call: Call, text: str) -> None:
+    from ssh_guard.hook.local import code
+
+    code.judge(call, text)
     # Most inline code starts nothing, and is not worth the readers' imports.
     if not any(sign in text for sign in call.listed("signs") + call.listed("starters") + call.listed("libraries")):
         return

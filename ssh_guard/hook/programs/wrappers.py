@@ -80,17 +80,17 @@ def find(call: Call) -> Stream:
             command = None
         else:
             command.append(word.replace("{}", found))
+    if call.name.endswith("find"):
+        from ssh_guard.hook.local.find import follow
+
+        found = "\n".join([*follow(call), found])
     return unknown if found == UNKNOWN else f"{found}\n".__str__
 
 
 def xargs(call: Call) -> Stream:
-    from ssh_guard.hook.call import is_followed
-
     options = call.options()
     command = options.operands or ["echo"]
     marks = [mark or "{}" for mark in options.values("-I", "-J", "-i", "--replace")]
-    if command[0] not in marks and not is_followed(call.walker, command[0], call.scope):
-        return unknown
     text = call.stdin()
     if not marks:
         items = text.splitlines() if options.has("-0", "-d") else text.replace("'", "").replace('"', "").split()

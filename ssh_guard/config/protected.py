@@ -1,0 +1,260 @@
+"""Which local paths an agent may not read or change, and why.
+
+A protection rests on a file that is really there, or on a guarded project: a name alone is never enough. Paths are
+absolute, and count under the name given and with their links resolved.
+"""
+
+from __future__ import annotations
+
+import os
+import stat
+import sys
+
+from ssh_guard.config import paths, secret_files
+
+
+class Protection:
+    """`what` completes "PATH …"."""
+
+    __slots__ = ("hint", "what")
+
+    def __init__(self, what: str, hint: str) -> None:
+        self.what = what
+        self.hint = hint
+
+
+_ASK = "Tell the user what should change and why; they can do it themselves. Do not look for another way round."
+PASSWORD = Protection(
+    "is a host file that holds a password",
+    "`ssh-guard host show NAME` shows a host without its secrets. The user can move the password out of the file "
+    "with `ssh-guard host trust NAME`; then the file may be read.",
+)
+PRIVATE_KEY = Protection(
+    "is a private key", "`ssh-keygen -lf KEY` shows its fingerprint, and `ssh-keygen -yf KEY` its public half."
+)
+STATE = Protection(
+    "is part of the guard's state (trust, secrets, approvals and the audit log)",
+    "`ssh-guard audit`, `ssh-guard host show NAME` and `ssh-guard secret list` show what you may see of it.",
+)
+SOCKETS = Protection(
+    "is where the guard keeps its signed-in connections", "Reach a server with ./ssh/connect.sh HOST 'COMMAND'."
+)
+HOSTS = Protection("says which servers the agent may reach, and how", _ASK)
+RULES = Protection("says what the guard allows", _ASK)
+PROGRAM = Protection("is part of the guard", _ASK)
+SETTINGS = Protection("holds settings that can switch the guard's hook off", _ASK)
+
+_LAUNCHERS = (".claude/hooks/ssh-guard.sh",)
+_IN_A_PROJECT = {
+    "ssh/hosts": HOSTS,
+    "ssh/rules.toml": RULES,
+    "ssh/policy.toml": RULES,
+    "ssh/connect.sh": PROGRAM,
+    **dict.fromkeys(_LAUNCHERS, PROGRAM),
+    ".claude/settings.json": SETTINGS,
+    ".claude/settings.local.json": SETTINGS,
+}
+_TOP_NAMES = {name.partition("/")[0] for name in _IN_A_PROJECT}
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+
+# A protected path, and why it is.
+Found = tuple[str, Protection]
+
+
+class Protected:
+    """The answers for an agent that works in `directories`. It remembers what it has seen, so make one for each call.
+
+    Other guarded projects are protected too, once a path leads into them.
+    """
+
+    __slots__ = ("_directories", "_guarded", "_own", "_parents", "_places")
+
+    def __init__(self, *directories: str) -> None:
+        self._directories = directories
+        self._guarded: dict[str, bool] = {}
+        self._parents: dict[str, str] = {}
+        self._own: list[Found] | None = None
+        self._places: dict[str, list[Found]] = {}
+
+    def from_reading(self, path: str) -> Protection | None:
+        """Why the content of this file must not be shown. For a directory, see `secrets_under`."""
+        try:
+            status = os.stat(path)
+        except (OSError, ValueError):
+            return None
+        names = self._spellings(path)
+        for place, protection in self._own_directories():
+            if any(is_within(name, place) for name in names):
+                return protection
+        if not stat.S_ISREG(status.st_mode):
+            return None
+        in_hosts = any("/hosts/" in _folded(name) and self._is_in_hosts(name) for name in names)
+        if not in_hosts and status.st_size > secret_files.LARGEST_KEY:
+            return None
+        text = secret_files.text_of(path)
+        if secret_files.is_ssh_key(text):
+            return PRIVATE_KEY
+        if secret_files.is_private_key(text) and (
+            in_hosts or any("/.ssh/" in name for name in names) or _is_among(status, self._keys(path))
+        ):
+            return PRIVATE_KEY
+        # A host file may be a link to a file that lies elsewhere.
+        if in_hosts or ("SSH_" in text and _is_among(status, self._host_files(path))):
+            return PASSWORD if any(map(secret_files.holds_password, text.splitlines())) else None
+        return None
+
+    def from_changing(self, path: str, *, whole_tree: bool = False) -> Found | None:
+        """Why `path` must not be written, made or removed. With `whole_tree`, all that lies under it counts too."""
+        if "\0" in path:
+            return None
+        names = self._spellings(path)
+        for place, protection in self._all_places(names):
+            if any(is_within(name, place) for name in names):
+                return path, protection
+        # Removing a link leaves what it points at.
+        return next(iter(self.places_under(path, follow=False)), None) if whole_tree else None
+
+    def places_under(self, directory: str, *, follow: bool = True) -> list[Found]:
+        """The protected files and directories that exist at or below `directory`, spelt from there."""
+        if not os.path.isdir(directory):
+            return []
+        names = self._spellings(directory)[: None if follow else 2]
+        found = {
+            directory.rstrip("/") + place[len(name.rstrip("/")) :]: protection
+            for place, protection in self._all_places(names)
+            for name in names
+            if is_within(place, name) and os.path.lexists(place)
+        }
+        return list(found.items())
+
+    def secrets_under(self, directory: str) -> list[Found]:
+        """The files below `directory` that must not be shown, spelt from there. Only the known places are searched."""
+        if not os.path.isdir(directory):
+            return []
+        names = self._spellings(directory)
+        files = self._host_files(directory) + self._keys(directory)
+        files += _entries(os.path.expanduser("~/.ssh"))
+        for place, _ in self._own_directories():
+            if any(is_within(place, name) or is_within(name, place) for name in names):
+                files += files_under(place)
+        below = {
+            directory.rstrip("/") + spelling[len(name.rstrip("/")) :]: None
+            for file in files
+            for spelling in self._spellings(file)
+            for name in names
+            if is_within(spelling, name)
+        }
+        return [(path, protection) for path in below if (protection := self.from_reading(path))]
+
+    def projects(self, *near: str) -> list[str]:
+        """The guarded projects round the agent's directories, and round the paths `near`."""
+        found = {}
+        for path in (*self._directories, *near):
+            while True:
+                if self._is_guarded(path):
+                    found[path] = None
+                if path == os.path.dirname(path):
+                    break
+                path = os.path.dirname(path)
+        return list(found)
+
+    def _is_guarded(self, directory: str) -> bool:
+        if directory not in self._guarded:
+            marks = ("ssh/hosts", *_LAUNCHERS)
+            self._guarded[directory] = any(os.path.exists(f"{directory}/{mark}") for mark in marks)
+        return self._guarded[directory]
+
+    def _spellings(self, path: str) -> list[str]:
+        """As written, with the links on the way resolved, and with a last link resolved too."""
+        directory, name = os.path.split(path)
+        if directory not in self._parents:
+            self._parents[directory] = os.path.realpath(directory)
+        entry = os.path.normpath(os.path.join(self._parents[directory], name))
+        return [os.path.normpath(path), entry, os.path.realpath(entry) if os.path.islink(entry) else entry]
+
+    def _resolved(self, places: list[Found]) -> list[Found]:
+        return list({name: protection for path, protection in places for name in self._spellings(path)}.items())
+
+    def _own_directories(self) -> list[Found]:
+        if self._own is None:
+            from ssh_guard.transport.endpoint import Places
+
+            self._own = self._resolved([(paths.state_directory(), STATE), (Places("").control_directory, SOCKETS)])
+        return self._own
+
+    def _all_places(self, names: list[str]) -> list[Found]:
+        if "" not in self._places:
+            self._places[""] = self._user_places()
+        # Only these can be in another project's places, or be such a project.
+        near = [
+            name for name in set(names) if not _TOP_NAMES.isdisjoint(_folded(name).split("/")) or os.path.isdir(name)
+        ]
+        projects = self.projects(*near)
+        for project in projects:
+            if project not in self._places:
+                places = [(os.path.join(project, name), protection) for name, protection in _IN_A_PROJECT.items()]
+                self._places[project] = self._resolved(places + _linked_hosts(paths.project_hosts_directory(project)))
+        return [place for owner in (*projects, "") for place in self._places[owner]]
+
+    def _user_places(self) -> list[Found]:
+        """Outside a guarded project only those that exist, and none that is not the guard's own."""
+        is_guarded = bool(self.projects())
+        places = [
+            (paths.user_hosts_directory(), HOSTS),
+            *_linked_hosts(paths.user_hosts_directory()),
+            (paths.config_directory(), RULES),
+            (os.path.join(paths.config_directory(), "policy.toml"), RULES),
+            (os.path.join(paths.config_directory(), "rules.toml"), RULES),
+            (paths.data_directory(), PROGRAM),
+            (os.path.expanduser("~/.local/bin/ssh-guard"), PROGRAM),
+            *self._own_directories(),
+        ]
+        if not is_guarded:
+            return self._resolved([place for place in places if os.path.lexists(place[0])])
+        settings = [(path, SETTINGS) for path in (paths.claude_user_settings(), paths.CLAUDE_MANAGED_SETTINGS)]
+        return self._resolved([*places, (_PACKAGE, PROGRAM), *settings])
+
+    def _hosts_directories(self, near: str) -> dict[str, str]:
+        """Each, with the directory that its relative key paths start from."""
+        directories = {paths.project_hosts_directory(project): project for project in self.projects(near)}
+        return directories | {paths.user_hosts_directory(): paths.config_directory()}
+
+    def _is_in_hosts(self, path: str) -> bool:
+        places = [name for directory in self._hosts_directories(path) for name in self._spellings(directory)]
+        return any(is_within(path, place) for place in places)
+
+    def _host_files(self, near: str) -> list[str]:
+        return [file for directory in self._hosts_directories(near) for file in files_under(directory)]
+
+    def _keys(self, near: str) -> list[str]:
+        home = os.path.expanduser("~")
+        sources = [(file, base) for place, base in self._hosts_directories(near).items() for file in _entries(place)]
+        sources.append((os.path.join(home, ".ssh/config"), home))
+        return list({key: None for file, base in sources for key in secret_files.keys_named_in(file, base)})
+
+
+def is_within(path: str, directory: str) -> bool:
+    return _folded(f"{path}/").startswith(_folded(f"{directory.rstrip('/')}/"))
+
+
+def files_under(directory: str) -> list[str]:
+    return [os.path.join(parent, name) for parent, _, names in os.walk(directory) for name in names]
+
+
+def _folded(path: str) -> str:
+    return path.lower() if sys.platform == "darwin" else path
+
+
+def _entries(directory: str) -> list[str]:
+    try:
+        return [os.path.join(directory, name) for name in os.listdir(directory)]
+    except OSError:
+        return []
+
+
+def _linked_hosts(directory: str) -> list[Found]:
+    return [(path, HOSTS) for path in _entries(directory) if os.path.islink(path)]
+
+
+def _is_among(status: os.stat_result, files: list[str]) -> bool:
+    return any(os.path.exists(file) and os.path.samestat(status, os.stat(file)) for file in files)
