@@ -52,6 +52,7 @@ def test_trust_shows_what_is_granted_and_later_what_changed(guard, sshd, tmp_pat
     terminal.answer("Trust this file?", "y")
     terminal.expect(sshd.fingerprint)
     terminal.answer("[y/N]", "y")
+    terminal.answer("Where shall ssh-guard keep secrets?", "vault")
     assert terminal.status() == 0 and "hunter2" not in terminal.screen
     assert guard("run", "web", f"touch {tmp_path}/made").returncode == 0
 
