@@ -23,14 +23,14 @@ def of_command(survey: Survey, directory: str) -> str:
     if not survey.is_whole:
         return "the command is too involved to rule out a catastrophe"
     directory = _absolute(directory or HOME, HOME)
-    for words in survey.calls:
+    for index, words in enumerate(survey.calls + survey.unlikely):
         name = program_of(words)
         if name in ("cd", "pushd"):
             target = next((word for word in words[1:] if not word.startswith("-")), HOME)
             directory = _UNKNOWN_DIRECTORY if HOLE in target else _absolute(target, directory)
             continue
         effect = _listed_call(survey.table, words, directory)
-        if not effect and not survey.is_wrapper(words):
+        if not effect and index < len(survey.calls) and not survey.is_wrapper(words):
             effect = next(
                 filter(None, (_of_file(survey.table, path) for path in _changed(survey.table, words, directory))), ""
             )
@@ -59,7 +59,7 @@ def _changed(data: dict[str, Any], words: list[str], directory: str) -> list[str
         # The last operand may be a directory, in which the copy keeps its name.
         named = [*operands[-1:], *(f"{operands[-1]}/{posixpath.basename(source)}" for source in operands[:-1])]
     else:
-        named = [*operands, *(word.partition("=")[2] for word in words[1:] if "=" in word)]
+        named = [*operands, *(word.partition("=")[2] for word in words[1:] if "=" in word and " " not in word)]
         named = [word for word in named if f"if={word}" not in words and not word.startswith("if=")]
     return [_absolute(word, directory) for word in named if word]
 

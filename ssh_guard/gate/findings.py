@@ -22,9 +22,10 @@ def examine(command: str, judgement: Judgement, rules: RuleBook, limits: Limits,
         from ssh_guard.gate.survey import Survey
 
         survey = Survey(command, judgement, rules)
-        calls = survey.calls
+        calls = survey.calls + survey.unlikely
         networked = [words for words in calls if survey.is_networked(words)] if limits.reach else []
-        findings.sudo, findings.reads_secret = survey.sudo, survey.reads_secret
+        findings.sudo |= survey.sudo
+        findings.reads_secret |= survey.reads_secret
         findings.catastrophe = catastrophes.of_command(survey, directory)
         if not survey.is_whole and (limits.denied or limits.reach or rules.denied):
             findings.forbidden = "the command is too involved to check against policy"

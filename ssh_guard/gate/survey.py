@@ -31,6 +31,7 @@ HOME = "/home/~"
 _TABLE_PATH = os.path.join(os.path.dirname(__file__), "catastrophes.toml")
 _MOST_CHARACTERS = 512 * 1024
 _DEEPEST = 64
+_SHELL_SYNTAX = frozenset(" \t\n;&|<>()`$'\"\\")
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 
 
@@ -51,21 +52,18 @@ def program_of(words: list[str]) -> str:
 class Survey:
     """`calls` is in the order of the text. `is_whole` is false if the command was too involved to follow."""
 
-    __slots__ = ("_rules", "_size", "calls", "is_whole", "reads_secret", "sudo", "table")
+    __slots__ = ("_rules", "_size", "calls", "is_whole", "reads_secret", "sudo", "table", "unlikely")
 
     def __init__(self, command: str, judgement: Judgement, rules: RuleBook) -> None:
         self.table = table()
         self.calls: list[list[str]] = []
-        self.sudo, self.reads_secret = judgement.sudo, judgement.reads_secret
+        # Words that may be a call, but look like a value before one, as in `sudo -u root cp`.
+        self.unlikely: list[list[str]] = []
+        self.sudo = self.reads_secret = False
         self._rules = rules
         self._size = 0
         try:
-            self._script(command, 0)
-            # These have the values of the command's own variables filled in.
-            seen = {*map(tuple, self.calls)}
-            for words in judgement.calls:
-                if tuple(words) not in seen and not any(word.startswith(f"/{HOLE}") for word in words):
-                    self._call(words, [], 0)
+            self._script(command, 0, judgement)
             self.is_whole = True
         except (LimitError, RecursionError):
             self.is_whole = False
@@ -80,15 +78,19 @@ class Survey:
         rule = self._rules.find(program_of(words))
         return bool(rule and rule.network)
 
+    def _is_known(self, word: str) -> bool:
+        return self.is_wrapper([word]) or self._rules.find(word) is not None
+
     def _spend(self, characters: int, depth: int) -> None:
         self._size += characters
         if self._size > _MOST_CHARACTERS or depth > _DEEPEST:
             raise LimitError("too involved")
 
-    def _script(self, text: str, depth: int) -> None:
+    def _script(self, text: str, depth: int, judgement: Judgement | None = None) -> None:
         self._spend(len(text), depth)
+        text, start = text.replace(HOLE, "${x}"), len(self.calls)
         try:
-            script = parse(text.replace(HOLE, "${x}"))
+            script = parse(text)
         except LimitError:
             raise
         except ShellError:
@@ -107,6 +109,18 @@ class Survey:
             if isinstance(node, (Command, Redirected)):
                 targets = [redirect.target for redirect in node.redirects if ">" in redirect.operator]
                 self.calls += [[REDIRECTION, target] for target in _expanded(targets)]
+        judgement = judgement or classify(text, rules=self._rules)
+        self._note(judgement)
+        # The classifier's calls have the values of the script's own variables filled in.
+        seen = {*map(tuple, self.calls[start:])}
+        for words in judgement.calls:
+            if tuple(words) not in seen and not any(word.startswith(f"/{HOLE}") for word in words):
+                seen.add(tuple(words))
+                self._call(words, [], depth)
+
+    def _note(self, judgement: Judgement) -> None:
+        self.sudo |= judgement.sudo
+        self.reads_secret |= judgement.reads_secret
 
     def _call(self, words: list[str], inputs: list[str], depth: int) -> None:
         """`inputs` are the texts that may reach its standard input."""
@@ -115,9 +129,7 @@ class Survey:
         self._spend(sum(map(len, words)) + len(words), depth)
         self.calls.append(words)
         if depth:
-            alone = self.judge_alone(words)
-            self.sudo |= alone.sudo
-            self.reads_secret |= alone.reads_secret
+            self._note(self.judge_alone(words))
         wrapper = self._wrapper(words)
         if program_of(words) == "find":
             for index, word in enumerate(words):
@@ -146,22 +158,28 @@ class Survey:
         may_be_value = False
         for index, word in enumerate(words):
             name, equals, value = word.partition("=")
-            if word.startswith(("-", "+")) or (equals and name.isidentifier() and len(word.split()) == 1):
-                if " " in value:
-                    self._script(value, depth)
-                may_be_value = not equals and word != "--"
-                continue
-            if wrapper.get("joins"):
+            is_option = word.startswith(("-", "+"))
+            if wrapper.get("joins") and not is_option:
                 self._script(" ".join(words[index:]), depth)
-            elif not word.replace("/", "").replace("-", "").replace(".", "").isalnum():
-                self._script(word, depth)
-            if not wrapper.get("joins"):
-                self._call([*words[index:], *added], inputs, depth)
+            elif not _SHELL_SYNTAX.isdisjoint(word):
+                self._script(value if is_option else word, depth)
+            elif not (is_option or equals):
+                rest = words[index:]
+                if (may_be_value or operands) and not self._is_known(word) and any(map(self._is_known, rest[1:4])):
+                    self._spend(len(rest), depth)
+                    self.unlikely.append(rest)
+                else:
+                    self._call([*rest, *added], inputs, depth)
+            if is_option or (equals and name.isidentifier()):
+                may_be_value = is_option and not equals and word != "--"
+                continue
             if not may_be_value:
                 if not operands:
                     return
                 operands -= 1
             may_be_value = False
+        for text in inputs if wrapper.get("input") == "shell" else ():
+            self._script(text, depth)
 
 
 def _expanded(words: list[Word]) -> list[str]:

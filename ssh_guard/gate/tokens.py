@@ -1,7 +1,7 @@
 """Carries a Yes from a client's own prompt to the call that it was for.
 
 The hook never learns the answer. It puts a token in the call that the client runs after a Yes, and keeps only a digest
-of the token and the plan. Each agent has one token at most, which its next tool call voids: by then the answer is in.
+of the token and the plan. Each session has one token at most, which its next tool call voids: by then the answer is in.
 """
 
 from __future__ import annotations
@@ -15,19 +15,19 @@ from ssh_guard.config.digest import digest
 LIFE_SECONDS = 15 * 60
 
 
-def issue(agent: str, plan_hash: str) -> str:
+def issue(session: str, plan_hash: str) -> str:
     from ssh_guard.config.atomic import write_file
 
-    token = f"{digest(agent)}.{os.urandom(16).hex()}"
-    write_file(_path(digest(agent)), _record(token, plan_hash))
+    token = f"{digest(session)}.{os.urandom(16).hex()}"
+    write_file(_path(digest(session)), _record(token, plan_hash))
     for entry in os.scandir(os.path.dirname(_path(""))):
         if _has_expired(entry.path):
             _remove(entry.path)
     return token
 
 
-def void(agent: str) -> None:
-    _remove(_path(digest(agent)))
+def void(session: str) -> None:
+    _remove(_path(digest(session)))
 
 
 def redeem(token: str, plan_hash: str) -> bool:

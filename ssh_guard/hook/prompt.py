@@ -43,12 +43,21 @@ def reply_to(payload: dict[str, Any]) -> dict[str, object] | None:
     request = _request_in(command, payload["cwd"])
     plan = request and _waiting_plan(request)
     reason = request and plan and _question(plan, request)
-    if not (plan and reason):
+    if not (request and plan and reason):
         return None
+    _record(plan, request)
     token = tokens.issue(session, plan.hash)
     answer = {"hookEventName": "PreToolUse", "permissionDecision": "ask", "permissionDecisionReason": reason}
     updated = call | {"command": f"{run_options.TOKEN_VARIABLE}={token} {command}"}
     return {"hookSpecificOutput": answer | {"updatedInput": updated}}
+
+
+def _record(plan: Plan, request: RunRequest) -> None:
+    """A No never reaches the gate, so this is its only trace."""
+    from ssh_guard.gate import audit
+
+    fields = {"host": plan.hosts[0].name, "command": plan.text, "verdict": plan.verdict, "reason": plan.decision.reason}
+    audit.record("prompt", required=False, project=request.project, client="claude-code", decision="ask", **fields)
 
 
 def _request_in(command: str, cwd: str) -> RunRequest | None:
@@ -103,6 +112,7 @@ def _question(plan: Plan, request: RunRequest) -> str | None:
 
     if approvals.is_answered(plan.hash):
         return None
-    lines = ["ssh-guard: Yes runs this on the server, once.", *lines_of(approvals.Waiting.of(plan, request, ""))]
+    # The client adds a note of its own to the last line, so that is not the command's.
+    lines = [*lines_of(approvals.Waiting.of(plan, request, "")), "ssh-guard: Yes runs this on the server, once."]
     question = "\n".join(map(visible, lines))
     return question if len(lines) <= _MOST_LINES and len(question) <= _MOST_CHARACTERS else None

@@ -1,0 +1,124 @@
+"""The hook's `ask`, as Claude Code gets it, and its exemptions."""
+
+import json
+import os
+
+import pytest
+
+from ssh_guard.gate import approvals, tokens
+from ssh_guard.hook.decide import judge_command
+from tests.support.installed import install, payload, registered_command, run
+from tests.support.policy import Setup
+
+WRITE = "./ssh/connect.sh web 'echo ran >> runs'"
+SESSION = json.loads(payload("", ""))["session_id"]
+ATTENDED = {"CLAUDE_CODE_SESSION_ATTENDED": "1", "CLAUDE_CODE_SESSION_ID": SESSION, "AI_AGENT": "claude-code_harness"}
+
+
+@pytest.fixture
+def setup(home, sshd):
+    setup = Setup(home)
+    install(setup.project)
+    sshd.trust(home)
+    (setup.user / "hosts/web.env").write_text(sshd.host_file(SSH_ACCESS="approve", SSH_REMOTE_PATH=home))
+    return setup
+
+
+def hook(setup, command, fields=None, **variables):
+    environment = os.environ | ATTENDED | {"CLAUDE_PROJECT_DIR": str(setup.project)} | variables
+    text = json.dumps(json.loads(payload(command, setup.project)) | (fields or {}))
+    return run(["/bin/sh", "-c", registered_command(setup.project)], input=text, env=environment)
+
+
+def after_yes(setup, command=WRITE):
+    reply = json.loads(hook(setup, command).stdout)["hookSpecificOutput"]
+    assert reply["permissionDecision"] == "ask"
+    assert "| echo ran >> runs" in reply["permissionDecisionReason"]
+    return reply["updatedInput"]["command"]
+
+
+def status(setup, command):
+    return run(["bash", "-c", command], cwd=setup.project).returncode
+
+
+def test_a_token_runs_its_plan_once(setup):
+    assert status(setup, WRITE) == 77
+    command = after_yes(setup, f"{WRITE} 2>&1")
+    secret = command.split()[0].rpartition(".")[2]
+    assert (status(setup, command), approvals.waiting()) == (0, [])
+    assert status(setup, command) == 77
+    assert (setup.home / "runs").read_text() == "ran\n"
+    stored = [path.read_bytes() for path in setup.home.glob(".local/state/**/*") if path.is_file()]
+    assert stored and not any(secret.encode() in data for data in stored)
+
+
+def test_a_token_is_for_no_other_plan(setup):
+    assert status(setup, after_yes(setup).replace("ran", "other")) == 77
+
+
+def test_the_next_call_voids_a_token(setup):
+    command = after_yes(setup)
+    assert hook(setup, "ls").returncode == 0
+    assert status(setup, command) == 77
+
+
+def test_a_token_expires(home):
+    token = tokens.issue("session", "hash")
+    (record,) = home.glob("**/prompts/*")
+    os.utime(record, (0, record.stat().st_mtime - tokens.LIFE_SECONDS))
+    assert not tokens.redeem(token, "hash")
+
+
+def test_the_agent_can_neither_supply_a_token_nor_have_one_made(setup):
+    assert hook(setup, after_yes(setup)).returncode == 2
+    assert hook(setup, "AI_AGENT=x_harness .claude/hooks/ssh-guard.sh < call.json").returncode == 2
+
+
+def test_only_an_exact_plan_that_waits_is_asked_about(setup):
+    (setup.project / "connect.sh").write_text("echo ssh-guard\n")
+    commands = [
+        "./ssh/connect.sh web uptime",
+        "./ssh/connect.sh --dry-run web 'touch x'",
+        "./ssh/connect.sh --expect-plan 0 web 'touch x'",
+        "./ssh/connect.sh nowhere 'touch x'",
+        './ssh/connect.sh web "touch $X"',
+        "./ssh/connect.sh web touch *",
+        f"./ssh/connect.sh web 'touch {'x' * 2000}'",
+        "./connect.sh web 'touch x'",
+        *(form.format(WRITE) for form in ("{} | cat", "{}; ls", "{} &", "{} > log", "# note\n{}", "A=b {}")),
+    ]
+    replies = {command: hook(setup, command) for command in commands}
+    assert [command for command, reply in replies.items() if (reply.returncode, reply.stdout) != (0, "")] == []
+
+
+def test_only_an_attended_claude_code_is_asked(setup):
+    replies = [
+        hook(setup, WRITE, CLAUDE_CODE_SESSION_ATTENDED="0"),
+        hook(setup, WRITE, AI_AGENT="claude-code_agent"),
+        hook(setup, WRITE, {"session_id": "another client's"}),
+        hook(setup, WRITE, {"permission_mode": "dontAsk"}),
+    ]
+    assert [(reply.returncode, reply.stdout) for reply in replies] == [(0, "")] * 4
+    assert list(setup.home.glob("**/prompts/*")) == []
+
+
+@pytest.mark.parametrize(
+    ("command", "passes"),
+    [
+        ("ansible-playbook site.yml", True),
+        ("timeout 60 ./deploy.sh now", True),
+        ("cd ssh && bash ../deploy.sh", True),
+        ("ansible all -m ping", False),
+        ("./deploy.sh; ssh web.invalid", False),
+        ("ansible-playbook $(ssh web.invalid ls)", False),
+        ("echo 'ssh db.invalid' > deploy.sh; ./deploy.sh", False),
+        ("ansible-playbook() { ssh web.invalid; }; ansible-playbook", False),
+        ("ssh-guard approve", False),
+    ],
+)
+def test_an_exemption_covers_that_program_alone(home, command, passes):
+    setup = Setup(home)
+    (setup.project / "deploy.sh").write_text("#!/bin/sh\nssh web.invalid true\n")
+    assert judge_command(command, str(setup.project))
+    setup.user_policy('[hook]\nexempt = ["ansible-playbook", "./deploy.sh", "ssh-guard"]')
+    assert (judge_command(command, str(setup.project)) is None) == passes
