@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import struct
@@ -13,8 +14,9 @@ import pytest
 from ssh_guard.config.hosts import Hosts
 from ssh_guard.gate import secrets
 from ssh_guard.transport.errors import TransportError
+from tests.support import sudo_server
 from tests.support.needs import need
-from tests.support.secrets import leaks, person
+from tests.support.secrets import leaks, person, set_secret, trust
 from tests.support.sshd import Sshd, has_private_accounts, make_key
 from tests.transport.client import eventually
 
@@ -185,6 +187,28 @@ def test_a_passphrase_vault_serves_while_the_host_is_open(guard, home, tmp_path)
         with pytest.raises(TransportError) as caught:
             sudo_password()
         assert (caught.value.kind, "ssh-guard open" in caught.value.hint) == ("sudo", True)
+
+
+def test_real_sudo_gets_its_password_from_a_locked_vault_only_while_open(guard, home, tmp_path):
+    need(has_private_accounts() and shutil.which("sudo"), "root, a mount namespace and sudo")
+    with sudo_server.SudoServer(tmp_path / "server") as server:
+        server.trust(home)
+        guard.add_host("web", server.host_file(SSH_SUDO="yes"))
+        trust(guard)
+        set_secret(guard, "sudo", sudo_server.PASSWORD)
+        terminal = guard.at_terminal("secret", "backend", "vault-passphrase")
+        terminal.answer("New passphrase for the vault:", "open sesame")
+        terminal.answer("Repeat it:", "open sesame")
+        assert terminal.status() == 0
+
+        result = guard.run_json("web", "sudo id -u")[1]
+        assert (result["error_kind"], "ssh-guard open web" in result["hint"]) == ("sudo", True)
+        assert server.attempts() == 0
+        open_with(guard, "web", question="Passphrase of the vault:", answer="open sesame")
+        assert guard("run", "web", "sudo id -u").stdout == b"0\n"
+        assert not leaks("c0rrect", home)
+        person(guard, "close")
+        assert guard.run_json("web", "sudo id -u")[1]["error_kind"] == "sudo"
 
 
 @pytest.mark.parametrize("duration", ["8", "0s", "8d", "-1h", "soon"])
