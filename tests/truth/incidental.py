@@ -13,7 +13,7 @@ INCIDENTAL = [
     ("lvm lvs vgs pvs vgdisplay pvscan", r"/run/lock/lvm/.*|/run/lvm/hints", "locks, and a cache of devices"),
     ("lxc-info", r"/run/lxc/lock/.*|/var/lib/lxc/\w+/partial", "a container's locks"),
     ("zypper", r"/run/zypp\.pid|/var/lib/zypp/(SoftLocks|AnonymousUniqueId)", "its lock, and its own bookkeeping"),
-    ("gpg", r"/root/\.gnupg/(\.#lk.*|.*\.lock)", "the keyring's locks"),
+    ("gpg", r"/root/\.gnupg/(\.#lk.*|.*\.lock|trustdb\.gpg)", "locks, and the trust that it has worked out"),
     ("ipmi-sel ipmi-sensors", r"semctl\(.*", "a semaphore that FreeIPMI's tools take turns by"),
     ("rpm dnf yum zypper", r"/(root/\.rpmdb|var/lib/(rpm|dnf))(/\w+\.sqlite.*)?", "SQLite's locks, in a new database"),
     # Caches, and what lasts only while the program runs

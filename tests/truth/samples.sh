@@ -1,7 +1,7 @@
 #!/bin/bash
 # Furnish a new namespace: what a running server would have, and in /srv/samples the files that the examples name.
 set -eu
-mkdir -p /srv/samples /var/log/{nginx,apache2,journal,letsencrypt} /run/{sshd,bird,apache2/socks,lxc/lock} /etc/multipath
+mkdir -p /srv/samples /var/log/{nginx,apache2,journal,letsencrypt} /run/{sshd,bird,network,apache2/socks,lxc/lock} /etc/multipath
 mkdir -p /run/lock/{apache2,lvm} /var/lib/{letsencrypt,snmp/cert_indexes,selinux/targeted/active/modules}
 mkdir -p /var/{log,lib,cache}/zypp /etc/letsencrypt/renewal-hooks/{pre,deploy,post}
 mkdir -p /root/{.inxi,.config/{procps,rclone}}
