@@ -37,6 +37,7 @@ KEYS = {
     "SSH_ACCESS": Key(values.access, default=values.READ_ONLY, grants="lets an agent do more than read"),
     "SSH_SUDO": Key(values.switch, default="no", grants="lets an agent use sudo"),
     "SSH_SUDO_PASSWORD": Key(values.text, secret=True),
+    "SSH_PTY": Key(values.switch, default="no"),
     "SSH_ENVIRONMENT": Key(str.lower),
     "SSH_GROUPS": Key(values.labels),
     "SSH_TAGS": Key(values.labels),

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ssh_guard.config.hosts import Host
     from ssh_guard.gate.decision import Decision
     from ssh_guard.gate.request import RunRequest
+    from ssh_guard.transport.sudo import Sudo
 
 # With the address, these settings say where an action lands and as whom.
 _PLACING_KEYS = ("SSH_REMOTE_PATH", "SSH_KEY_PATH", "SSH_EXTRA_OPTS", "SSH_BIND")
@@ -82,7 +83,7 @@ class Plan:
 class CommandPlan(Plan):
     """`posix` plans for a server that has no bash. `caller` is the client's name, where the environment cannot tell."""
 
-    __slots__ = ("host", "judgement", "limits", "posix", "request")
+    __slots__ = ("host", "judgement", "limits", "posix", "request", "sudo")
 
     def __init__(self, request: RunRequest, host: Host, *, posix: bool = False, caller: str = "") -> None:
         from ssh_guard.config.rules import Rules
@@ -94,13 +95,21 @@ class CommandPlan(Plan):
         self.limits = limits = limits_of(host, request.project)
         rules = Rules(request.project)
         directory = host.settings.get("SSH_REMOTE_PATH", "")
-        self.judgement = judgement = classify(request.command, rules=rules.book, posix=posix, directory=directory)
+        sudo = sudo_of(host) if "sudo" in request.command else None
+        self.judgement = judgement = classify(
+            request.command,
+            rules=rules.book,
+            posix=posix,
+            directory=directory,
+            sudo_options=sudo.options if sudo else ("-n",),
+        )
         if judgement.verdict == READ and not (limits.denied or limits.reach):
             findings = Findings(judgement)
         else:
             from ssh_guard.gate.findings import examine
 
             findings = examine(request.command, judgement, rules.book, limits, directory)
+        self.sudo = sudo if findings.sudo else None
         caller = caller or (client() if limits.clients else PERSON)
         super().__init__(
             "run",
@@ -125,6 +134,14 @@ class CommandPlan(Plan):
             "sudo": self.judgement.sudo,
             "timeout": self.request.timeout,
         }
+
+
+def sudo_of(host: Host) -> Sudo:
+    """For one script. The password is not fetched until sudo asks for it."""
+    from ssh_guard.gate import secrets
+    from ssh_guard.transport.sudo import Sudo
+
+    return Sudo(host.name, secrets.source(host, secrets.SUDO))
 
 
 def _way_to(host: Host) -> list[str]:

@@ -67,9 +67,10 @@ def _execute(
     from ssh_guard.transport.session import Session
 
     endpoint = endpoint_of(host)
+    pty = host.settings.get("SSH_PTY") == "yes"
     with Session(endpoint, places(), timeout=request.timeout, cancellation=cancellation) as session:
         # Over a connection that is already there, ssh starts while the classifier loads. It runs nothing yet.
-        session.open_early()
+        session.open_early(pty=pty)
         plan = result.plan = CommandPlan(request, host)
         if plan.decision.action != REFUSE and not request.allow_write:
             require_open(endpoint, plan.limits.require_open)
@@ -81,6 +82,8 @@ def _execute(
                 stderr=stderr,
                 directory=host.settings.get("SSH_REMOTE_PATH"),
                 posix_script=lambda: _approved_script(CommandPlan(request, host, posix=True), result),
+                sudo=plan.sudo,
+                pty=pty,
             )
         except BaseException:
             result.executed = None if session.executed else False

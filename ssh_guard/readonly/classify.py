@@ -10,7 +10,6 @@ from ssh_guard.readonly.verdict import UNKNOWN, Judgement, Objection
 from ssh_guard.shell.errors import LimitError, NotPortable, ShellError
 from ssh_guard.shell.parse import parse
 from ssh_guard.shell.render import render
-from ssh_guard.shell.tree import Command, Script, Word
 
 MAX_COMMAND_BYTES = 64 * 1024
 
@@ -59,15 +58,9 @@ def _judge(shell: Shell, inquiry: Inquiry, has_input: bool) -> Judgement:
         judgement.denied, judgement.reason, judgement.hint = True, inquiry.denial.reason, ""
     judgement.sudo, judgement.reads_secret = inquiry.elevates, inquiry.reads_secret
     judgement.calls, judgement.destinations = inquiry.calls, inquiry.destinations
-    judgement.script = render(_as_written(shell.script, inquiry) if inquiry.strictest else hardened, shell.posix)
+    if inquiry.strictest:
+        from ssh_guard.readonly.as_written import add_sudo_options
+
+        add_sudo_options(shell.script, inquiry)
+    judgement.script = render(shell.script if inquiry.strictest else hardened, shell.posix)
     return judgement
-
-
-def _as_written(script: Script, inquiry: Inquiry) -> Script:
-    sudo_words = {id(word) for word in inquiry.sudo_words}
-    options = [*map(Word.of, inquiry.sudo_options)]
-    # The tree is this call's own, and has been judged for the last time.
-    for node in script.walk() if sudo_words else ():
-        if isinstance(node, Command):
-            node.words = [new for word in node.words for new in (word, *(options if id(word) in sudo_words else ()))]
-    return script

@@ -32,6 +32,8 @@ class Inquiry:
         self.reads_secret = False
         self.elevates = False
         self.sudo_words: list[Word] = []
+        # By the id of the word that brings it: that word, and the script's text, tree and whether it is POSIX.
+        self.inner_scripts: dict[int, tuple[Word, str, Script, bool]] = {}
         self.calls: list[list[str]] = []
         self.destinations: list[str] = []
         # Variables are tracked across shells, since an exported one reaches the inner shell.

@@ -30,7 +30,7 @@ def shell(call: Call) -> None:
             reason = f"`{call.name}` would run a script that cannot be seen from here"
             raise Objection(UNKNOWN, reason, "Send the script's commands themselves.")
         # As an argument, no command in the script can read the rest of it.
-        script = _judge_text(call, call.stdin, posix, Input(None))
+        script = _judge_text(call, call.stdin, posix, Input(None), call.head)
         call.arguments += map(Argument.of, ("-c", script))
         return
     if not call.operands:
@@ -49,7 +49,7 @@ def shell(call: Call) -> None:
         script_word.placeholder = ""
         call.arguments.append(item)
     else:
-        script_word.rewrite(_judge_text(call, call.literal(script_word, "script"), posix))
+        script_word.rewrite(_judge_text(call, call.literal(script_word, "script"), posix, source=script_word))
 
 
 def switch_user(call: Call) -> None:
@@ -58,7 +58,7 @@ def switch_user(call: Call) -> None:
     users = [operand for operand in call.operands if operand.value != "-"]
     if len(scripts) != 1 or len(users) > 1 or not all(user.is_single for user in users):
         raise Objection(UNKNOWN, f"`{call.name}` without one `-c` opens a shell", "Use `sudo -u USER COMMAND`.")
-    scripts[0].rewrite(_judge_text(call, call.literal(scripts[0], "script"), posix=True))
+    scripts[0].rewrite(_judge_text(call, call.literal(scripts[0], "script"), posix=True, source=scripts[0]))
     call.drop("-s", "--shell")
     call.insert("-s", "/bin/sh")
 
@@ -67,11 +67,13 @@ def judge_joined_words(call: Call, words: list[Argument]) -> Argument:
     return Argument.of(_judge_text(call, " ".join(call.literal(word, "script") for word in words), posix=True))
 
 
-def _judge_text(call: Call, text: str, posix: bool, stdin: Input | None = None) -> str:
+def _judge_text(call: Call, text: str, posix: bool, stdin: Input | None = None, source: Argument | None = None) -> str:
     context = call.context.having(stdin=stdin, deeper=True)
     context.inquiry.spend(len(text))
     try:
         script: Script = parse(text)
+        if source:
+            context.inquiry.inner_scripts[id(source.word)] = (source.word, text, script, posix)
         if _STAND_IN in text:
             script = _with_item_as_parameter(script)
         judged = render(judge_shell(Shell(script, posix, context.shell.directory), context), posix)

@@ -19,21 +19,28 @@ _READ_BYTES = 1 << 16
 
 
 class Channel:
-    __slots__ = ("_open", "_pid", "_stdin", "_unsent", "stderr", "stdout")
+    """With `pty`, all that the server says is in `stdout`, and `stderr` has only ssh's own words."""
 
-    def __init__(self, socket_path: str) -> None:
+    __slots__ = ("_open", "_pid", "_stdin", "_tag_line", "_unsent", "events", "pty", "stderr", "stdout")
+
+    def __init__(self, socket_path: str, *, pty: bool = False) -> None:
         tag = new_tag()
+        self.pty = pty
         self.stdout, self.stderr = StreamReader(tag), StreamReader(tag)
+        self.events = (self.stdout if pty else self.stderr).events
+        # Until the launcher is ready, a terminal may echo, or belong to a shell that a start-up file has opened.
+        self._tag_line = tag + b"\n" if pty else b""
         descriptors: list[int] = []
         try:
             for _ in range(3):
                 descriptors += os.pipe()
             its_stdin, stdin, stdout, its_stdout, stderr, its_stderr = descriptors
             its_ends = (its_stdin, its_stdout, its_stderr)
-            os.write(stdin, tag + b"\n")
+            if not pty:
+                os.write(stdin, tag + b"\n")
             self._pid = os.posix_spawnp(
                 "ssh",
-                [*client_command(socket_path, "-T"), LAUNCHER],
+                [*client_command(socket_path, *(("-tt", "-e", "none") if pty else ("-T",))), LAUNCHER],
                 os.environb,
                 file_actions=[(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(its_ends)],
             )
@@ -53,8 +60,8 @@ class Channel:
         return bool(self._open)
 
     def send(self, message: bytes) -> None:
-        """The protocol takes turns, so the message before this one has gone."""
-        self._unsent = memoryview(message)
+        self._unsent = memoryview(b"".join((self._tag_line, self._unsent, message)))
+        self._tag_line = b""
         self._write()
 
     def exchange(self, deadline: Deadline, at_most: float = 60, also: Sequence[int] = ()) -> None:
@@ -69,6 +76,11 @@ class Channel:
     def hang_up(self) -> None:
         """Have the launcher stop the command. Output can still be read."""
         if self._stdin is not None:
+            if self.pty and b"started" in self.events and b"exit" not in self.events and not self._unsent:
+                try:
+                    os.write(self._stdin, b"stop\n")
+                except OSError:
+                    pass  # Closing the channel hangs the terminal up, which does the same.
             os.close(self._stdin)
             self._stdin = None
 

@@ -14,10 +14,11 @@ class Feed:
     def __init__(self, source: bytes | int) -> None:
         self._source = source if isinstance(source, int) else memoryview(source)
         self._exhausted = False
+        self.frames_sent = 0
 
     def serve(self, channel: Channel) -> list[int]:
         """Answer the launcher if it is asking. Returns the descriptor to wait for when there is no answer yet."""
-        events = channel.stderr.events
+        events = channel.events
         if b"more" not in events:
             return []
         if self._exhausted or b"exit" in events:
@@ -30,6 +31,7 @@ class Feed:
             frame, self._source = bytes(self._source[:_FRAME_BYTES]), self._source[_FRAME_BYTES:]
         del events[b"more"]
         channel.send(input_message(frame))
+        self.frames_sent += bool(frame)
         return []
 
     def _read_what_is_there(self, descriptor: int) -> bytes:

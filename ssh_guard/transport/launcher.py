@@ -3,9 +3,9 @@ r"""The fixed text that a server's login shell is given, and the protocol that i
 The launcher's stdin is never the command's. It carries the client's messages, which are lines of data:
 
     TAG                           at once; a random word that the command cannot know
-    run SECONDS INPUT             the go-ahead, after `ready`, with two more lines: the directory and the script
+    run SECONDS INPUT [CODE]      the go-ahead, after `ready`, with two more lines: the directory and the script
     SIZE                          after each `more`, followed by SIZE bytes of the command's input; 0 ends the input
-    stop PID                      in place of `run`: end what is left of the session with that leader
+    stop PID 0 [CODE]             in place of `run`: end what is left of the session with that leader
 
 The end of stdin means that the client is gone: nothing starts, and what has started is stopped. The launcher answers
 with events, which are lines that start with TAG and may stand anywhere in the command's output:
@@ -18,7 +18,10 @@ with events, which are lines that start with TAG and may stand anywhere in the c
     exit STATUS                   on both streams, so that each is known to be whole
     stopping                      the answer to `stop`
 
-Unknown events are ignored, and `run` takes further words, so a new exchange (a sudo password) needs no new framing.
+CODE extends the launcher, by redefining `sg_take` and the hook `sg_on`; see `sudo_launcher`.
+
+On a terminal there is one stream, and stdin has no end: `ready` has a third word, TAG follows it, and the line `stop`
+or a hang-up means that the client is gone.
 
 To pass through bash, zsh, fish and tcsh alike, the text is single-quoted and holds no quote of that kind, backslash or
 newline, and `!` only before a space. It must also run in dash, busybox and bash 3.2.
@@ -54,11 +57,12 @@ _ENVIRONMENT = (
 )
 
 _FUNCTIONS = (
+    "sg_on() { :; }; sg_take() { head -c $1; }; "
     "sg_tree() { for sg_word in $(pgrep -P $1); do echo $sg_word; sg_tree $sg_word; done; }; "
     # The group needs no pgrep. The session and the tree catch those that left it, as `timeout` does. The leader goes
     # first, or it would report an exit. KILL comes from a new process, which is not in the list that it works through.
-    'sg_stop() { trap "" HUP PIPE TERM; exec 4>&-; sg_all="$(sg_tree $1) $(pgrep -s $1)"; '
-    "kill -TERM $1 -$1 $sg_all; sleep 1; (kill -KILL $1 $sg_all -$1); }; "
+    'sg_stop() { trap "" HUP PIPE TERM; exec 4>&-; sg_all="$(sg_tree $1) $(pgrep -s $1)"; sg_on stop $1; '
+    "kill -TERM $1 -$1 $sg_all; sg_on term $1; sleep 1; (kill -KILL $1 $sg_all -$1); }; "
     "sg_time() { exec >/dev/null 4>&-; "
     "while [ $sg_number -gt 0 ] && sleep 1; do sg_number=$((sg_number - 1)); done; sg_stop $$; }; "
     # Unread input can hide the end of stdin. sshd then still closes stdout, though not stderr.
@@ -66,35 +70,42 @@ _FUNCTIONS = (
     "exec >/dev/null; sg_stop $$; }; "
     # Input that is cut short must not look complete, so this holds the pipe open until the command is dead.
     'sg_feed() { trap "" TERM; trap : PIPE; while echo "$sg_tag more" >&4 && read -r sg_word; do '
-    "[ $sg_word = 0 ] && return; head -c $sg_word || { [ $? -gt 128 ] && return; break; }; done; sg_stop $$; }; "
+    "[ $sg_word = 0 ] && return; sg_take $sg_word || { [ $? -gt 128 ] && return; break; }; done; sg_stop $$; }; "
 )
 
 # Not a function, since bash would then sign its error messages with another name.
 _RUN = (
-    '{ (set -- "$sg_script"; unset -f sg_tree sg_stop sg_time sg_tick sg_feed; '
+    '{ (set -- "$sg_script"; unset -f sg_on sg_take sg_tree sg_stop sg_time sg_tick sg_feed; '
     "unset sg_tag sg_verb sg_number sg_input sg_directory sg_script sg_word sg_watchers; "
     'eval "set --; $1") 2>&4 3<&- 4>&-; sg_word="$sg_tag exit $?"; echo "$sg_word"; echo "$sg_word" >&4; }'
 )
 
+# Raw, so that nothing is echoed or translated. From a terminal, bash's `read` would take more than its line.
+_TERMINAL = (
+    'stty raw -echo -iexten rows 50 cols 200 2>&4 || exit 125; trap "" HUP; sg_word="$sg_word terminal"; '
+    'case $0 in bash) eval "exec < <(exec cat /dev/tty 4>&-)";; esac; '
+)
+
 _SUPERVISOR = (
-    "unset sg_main; exec 3<&0 4>&2 2>/dev/null; sg_tag=ssh-guard; "
-    'sg_word="<$sg_tag> ready $0 $$"; echo "$sg_word"; echo "$sg_word" >&4; '
+    'unset sg_main; exec 4>&2 2>/dev/null; sg_tag=ssh-guard; sg_word="<$sg_tag> ready $0 $$"; '
+    f'if [ -t 1 ]; then {_TERMINAL}else echo "$sg_word"; fi; echo "$sg_word" >&4; exec 3<&0; '
     f"{_ENVIRONMENT}{_FUNCTIONS}"
     "read -r sg_tag && read -r sg_verb sg_number sg_input sg_word || exit 125; "
+    'eval "$sg_word"; '
     'case $sg_verb in stop) echo "$sg_tag stopping" >&4; sg_stop $sg_number >/dev/null; exit;; esac; '
     "IFS= read -r sg_directory && IFS= read -r sg_script || exit 125; "
     'case $0 in bash) set +p; printf -v sg_directory %b "$sg_directory"; printf -v sg_script %b "$sg_script";; '
     '*) sg_directory=$(printf %b "$sg_directory"); sg_script=$(printf %b "$sg_script");; esac; '
     'case $sg_directory in "~" | "~/"*) sg_directory=$HOME${sg_directory#?};; esac; '
     '[ -z "$sg_directory" ] || cd "$sg_directory" || { echo "$sg_tag no-directory" >&4; exit 125; }; '
-    'echo "$sg_tag started" >&4; exec </dev/null; '
+    'sg_on start; echo "$sg_tag started" >&4; if [ -t 1 ]; then exec <&1; else exec </dev/null; fi; '
     "case $0.$sg_input in "
     "bash.0) { read -t $sg_number sg_word; sg_stop $$; } <&3 >/dev/null 4>&- & sg_watchers=$! ;; "
     "*.0) { read sg_word; sg_stop $$; } <&3 >/dev/null 4>&- & sg_word=$! ; "
     'sg_time & sg_watchers="$sg_word $! ";; '
     '*) sg_tick & sg_word=$! ; sg_time & sg_watchers="$sg_word $! ";; esac; '
     f"case $sg_input in 0) {_RUN};; *) sg_feed <&3 | {_RUN};; esac; "
-    "kill -KILL $sg_watchers; exit 0"
+    "sg_on end; kill -KILL $sg_watchers; exit 0"
 )
 
 LAUNCHER = f"""exec /bin/sh -c '{_BOOT}' ssh-guard-1 '{_SUPERVISOR}' 'eval "$sg_main"'"""
@@ -110,16 +121,16 @@ def new_tag() -> bytes:
     return _TAG_START + os.urandom(12).hex().encode()
 
 
-def run_message(script: str, directory: str | None, seconds: float, has_input: bool) -> bytes:
+def run_message(script: str, directory: str | None, seconds: float, has_input: bool, code: bytes = b"") -> bytes:
     if directory and directory != "~" and not directory.startswith(("/", "~/")):
         directory = "./" + directory  # To `cd`, a leading dash is an option.
     # The server's deadline comes after ours: it is for when we can no longer act.
     whole_seconds = int(min(seconds, _LONGEST_DEADLINE_SECONDS)) + 2
-    return b"run %d %d\n%b\n%b\n" % (whole_seconds, has_input, _one_line(directory or ""), _one_line(script))
+    return b"run %d %d %b\n%b\n%b\n" % (whole_seconds, has_input, code, _one_line(directory or ""), _one_line(script))
 
 
-def stop_message(leader: int) -> bytes:
-    return b"stop %d\n" % leader
+def stop_message(leader: int, code: bytes = b"") -> bytes:
+    return b"stop %d 0 %b\n" % (leader, code)
 
 
 def input_message(data: bytes) -> bytes:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     from ssh_guard.transport.deadline import Cancellation
     from ssh_guard.transport.endpoint import Endpoint, Places
+    from ssh_guard.transport.sudo import Sudo
 
     Sink = Callable[[bytes], object]
 
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 PATIENCE_SECONDS = 3.0
 # The launcher gives a command one second between TERM and KILL.
 _STOP_SECONDS = 1.5
+# It may first spend three on root's processes.
+_SUDO_STOP_SECONDS = 5.0
 _MOST_RECONNECTIONS = 2
 
 
@@ -40,11 +43,20 @@ def run(
     posix_script: Callable[[], str] | None = None,
     stdin: bytes | int | None = None,
     cancellation: Cancellation | None = None,
+    sudo: Sudo | None = None,
+    pty: bool = False,
 ) -> int:
     """`Session.run`, for a caller who has nothing to do while the session opens."""
     with Session(endpoint, places, timeout=timeout, cancellation=cancellation) as session:
         return session.run(
-            script, stdout=stdout, stderr=stderr, directory=directory, posix_script=posix_script, stdin=stdin
+            script,
+            stdout=stdout,
+            stderr=stderr,
+            directory=directory,
+            posix_script=posix_script,
+            stdin=stdin,
+            sudo=sudo,
+            pty=pty,
         )
 
 
@@ -54,7 +66,7 @@ class Session:
     `timeout` covers everything from here on. `executed` turns true when the go-ahead is sent.
     """
 
-    __slots__ = ("_channel", "_control", "_deadline", "_endpoint", "_places", "executed")
+    __slots__ = ("_channel", "_control", "_deadline", "_endpoint", "_places", "_sudo", "executed")
 
     def __init__(
         self, endpoint: Endpoint, places: Places, *, timeout: float, cancellation: Cancellation | None = None
@@ -64,6 +76,7 @@ class Session:
         self._control = Control(endpoint, places)
         self._deadline = Deadline(timeout, cancellation)
         self._channel: Channel | None = None
+        self._sudo: Sudo | None = None
         self.executed = False
 
     def __enter__(self) -> Session:
@@ -72,11 +85,11 @@ class Session:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def open_early(self) -> None:
+    def open_early(self, *, pty: bool = False) -> None:
         """Have the launcher start while the caller decides, if there is a master. Signs in nowhere and runs nothing."""
         if self._channel is None and self._control.is_current():
             try:
-                self._channel = Channel(self._control.socket_path)
+                self._channel = Channel(self._control.socket_path, pty=pty)
             except TransportError:
                 pass  # `run` meets the same fault, and reports it.
 
@@ -89,46 +102,64 @@ class Session:
         directory: str | None = None,
         posix_script: Callable[[], str] | None = None,
         stdin: bytes | int | None = None,
+        sudo: Sudo | None = None,
+        pty: bool = False,
     ) -> int:
         """Have bash run `script`, stream its output to the sinks, and return its exit status.
 
         Where there is no bash, /bin/sh runs what `posix_script` returns. `stdin` is the input, or a descriptor to read
-        it from. Raises `TransportError`, `Cancelled`, and whatever the callables raise.
+        it from. `sudo` is for a script that uses it. With `pty` the script has a terminal, at which nobody types, and
+        all its output goes to `stdout`. Raises `TransportError`, `Cancelled`, and whatever the callables raise.
         """
         if self.executed:
             raise RuntimeError("a session runs one script")
-        channel = self._reach_launcher()
-        if channel.stderr.events[b"ready"][0] != b"bash":
+        channel = self._reach_launcher(pty)
+        if channel.events[b"ready"][0] != b"bash":
             if posix_script is None:
                 raise TransportError("config", f"{self._endpoint.name} has no bash", "Install bash on the server.")
             script = posix_script()
-        message = run_message(script, directory, self._deadline.remaining(), stdin is not None)
+        code = sudo.extension() if sudo else b""
+        message = run_message(script, directory, self._deadline.remaining(), stdin is not None, code)
+        if sudo:
+            self._sudo = sudo
+            message += sudo.pad_message()
+            stdout, stderr = sudo.overhear(stdout), sudo.overhear(stderr)
         self._deadline.check(f"opening a session on {self._endpoint.name}")
-        channel.stdout.sink, channel.stderr.sink = stdout, stderr
+        channel.stdout.sink, channel.stderr.sink = stdout, None if pty else stderr
         self.executed = True
         channel.send(message)
         self._stream(channel, stdin)
-        return self._outcome(channel, directory)
+        status = self._outcome(channel, directory)
+        if status and sudo and (refusal := sudo.refusal()):
+            raise refusal
+        return status
 
     def close(self) -> None:
         channel, self._channel = self._channel, None
         if channel is not None:
-            left_jobs = channel.is_open and b"exit" in channel.stderr.events
+            left_jobs = channel.is_open and b"exit" in channel.events
             channel.close()
             if left_jobs:
-                self._stop_background_jobs(int(channel.stderr.events[b"ready"][1]))
+                self._stop_background_jobs(int(channel.events[b"ready"][1]))
 
-    def _reach_launcher(self) -> Channel:
+    def _reach_launcher(self, pty: bool) -> Channel:
         name = self._endpoint.name
         reconnections = 0
         pause = 0.02
-        self.open_early()
+        if self._channel is not None and self._channel.pty != pty:
+            self.close()
+        self.open_early(pty=pty)
         while True:
             if self._channel is None:
                 self._ensure_master()
-                self._channel = Channel(self._control.socket_path)
+                self._channel = Channel(self._control.socket_path, pty=pty)
             channel = self._channel
-            if self._await_launcher(channel):
+            is_ready = self._await_launcher(channel)
+            lacks_terminal = is_ready and b"terminal" not in channel.events[b"ready"]
+            if pty and (lacks_terminal or b"PTY allocation request failed" in channel.stderr.noise):
+                hint = "Look at PermitTTY in its sshd_config, and at the key's options in authorized_keys."
+                raise TransportError("config", f"{name} refuses to give the session a terminal", hint)
+            if is_ready:
                 return channel
             lost = channel.is_open or channel.wait() == 255
             self.close()
@@ -136,7 +167,7 @@ class Session:
                 self._deadline.wait(at_most=pause)
                 self._deadline.check(f"waiting for {name} to allow another session")
                 pause = min(pause * 2, 0.5)
-                self.open_early()
+                self.open_early(pty=pty)
                 continue
             said = last_words(channel.stdout.noise + b"\n" + channel.stderr.noise) or "it printed nothing"
             if not lost:
@@ -150,7 +181,7 @@ class Session:
         """False if the session ended first, or if its master was frozen and has been replaced."""
         socket = stamp(self._control.socket_path)
         patience = Deadline(PATIENCE_SECONDS)
-        while channel.is_open and b"ready" not in channel.stderr.events:
+        while channel.is_open and b"ready" not in channel.events:
             self._deadline.check(f"opening a session on {self._endpoint.name}")
             if not patience.remaining():
                 self._ensure_master()
@@ -174,15 +205,17 @@ class Session:
         while channel.is_open and self._deadline.remaining():
             if self._deadline.is_cancelled:
                 raise Cancelled(executed=True)
+            if self._sudo:
+                self._sudo.serve(channel, feed.frames_sent if feed else 0)
             channel.exchange(self._deadline, also=feed.serve(channel) if feed else ())
 
     def _outcome(self, channel: Channel, directory: str | None) -> int:
         name = self._endpoint.name
-        events = channel.stderr.events
+        events = channel.events
         late = not self._deadline.remaining()
         if channel.is_open:
             channel.hang_up()
-            grace = Deadline(_STOP_SECONDS)
+            grace = Deadline(_SUDO_STOP_SECONDS if self._sudo else _STOP_SECONDS)
             while channel.is_open and grace.remaining():
                 channel.exchange(grace)
             channel.stdout.flush()
@@ -200,7 +233,10 @@ class Session:
             raise TransportError("outcome_unknown", reason, hint, executed=None)
         reason = f"the deadline of {self._deadline.seconds:g} s passed"
         hint = "Ask for less, or allow more time with --timeout."
-        if ended:
+        if b"sudo-slow" in events:
+            reason += " while sudo was still deciding, and the command was stopped"
+            hint = "A slow sudo usually waits for DNS, LDAP or a second factor. Allow more time with --timeout."
+        elif ended:
             reason += ": the command had ended, but a job that it left in the background kept its output open"
             hint = "Redirect the output of a job that is to stay: JOB >FILE 2>&1 &"
         elif channel.is_open:
@@ -216,9 +252,9 @@ class Session:
         except TransportError:
             return
         try:
-            channel.send(stop_message(leader))
+            channel.send(stop_message(leader, self._sudo.extension(with_password=False) if self._sudo else b""))
             grace = Deadline(2 * _STOP_SECONDS)
-            while channel.is_open and grace.remaining() and b"stopping" not in channel.stderr.events:
+            while channel.is_open and grace.remaining() and b"stopping" not in channel.events:
                 channel.exchange(grace)
         finally:
             channel.close()

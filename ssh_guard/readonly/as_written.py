@@ -1,0 +1,51 @@
+"""The script of a command that is not a read: all as it was written, but for the options that follow each sudo."""
+
+from __future__ import annotations
+
+from ssh_guard.shell.render import render
+from ssh_guard.shell.tree import Command, Text, Word
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ssh_guard.readonly.context import Inquiry
+    from ssh_guard.shell.tree import Script
+
+# They have no rule, so the judge does not see the command that follows them.
+_DETACHERS = ("nohup", "setsid", "exec")
+
+
+def add_sudo_options(script: Script, inquiry: Inquiry) -> bool:
+    """Changes the tree, which has been judged for the last time. False if it holds no sudo."""
+    sudo_words = set(map(id, inquiry.sudo_words))
+    changed = False
+    for command in [node for node in script.walk() if isinstance(node, Command)]:
+        words = command.words
+        for index in reversed(range(len(words))):
+            word = words[index]
+            is_detached = index == 1 and word.text == "sudo" and words[0].text in _DETACHERS
+            if (id(word) in sudo_words or is_detached) and not _prompts_in_its_own_way(words[index + 1 :]):
+                words[index + 1 : index + 1] = map(Word.of, inquiry.sudo_options)
+                changed = True
+            elif id(word) in inquiry.inner_scripts:
+                changed |= _rewrite_inner_script(word, command, inquiry)
+    return changed
+
+
+def _rewrite_inner_script(word: Word, command: Command, inquiry: Inquiry) -> bool:
+    """`word` is the script itself, or the shell that reads it from a here-document."""
+    _, text, script, posix = inquiry.inner_scripts[id(word)]
+    documents = [redirect.target for redirect in command.redirects if redirect.operator in ("<<", "<<<")]
+    for holder in (word, *documents):
+        if holder.text is not None and holder.text.strip() == text.strip() and add_sudo_options(script, inquiry):
+            holder.parts = [Text(render(script, posix) + "\n" * text.endswith("\n"), True)]
+            return True
+    return False
+
+
+def _prompts_in_its_own_way(arguments: list[Word]) -> bool:
+    for text in (word.text or "" for word in arguments):
+        if not text.startswith("-"):
+            break
+        if text.startswith(("--stdin", "--prompt")) or text[1:].lstrip("BbEHikns").startswith(("S", "p")):
+            return True
+    return False

@@ -1,0 +1,126 @@
+"""The client's side of sudo: it gives the password when the launcher asks, and explains sudo's refusals."""
+
+from __future__ import annotations
+
+import os
+
+from ssh_guard.transport import sudo_launcher
+from ssh_guard.transport.errors import TransportError, last_words
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ssh_guard.transport.channel import Channel
+
+    Sink = Callable[[bytes], object]
+
+_TAIL_BYTES = 2048
+_STORE = "Ask the user to store it with `ssh-guard secret set {host} sudo`."
+_NO_PASSWORD = ("sudo on {host} wants a password, and none is set for it", _STORE)
+_WRONG_PASSWORD = (
+    "sudo on {host} did not accept the password, which was tried once",
+    "Do not try again: that could lock the account. " + _STORE,
+)
+_NO_SUDOER = ("the account may not use sudo on {host}", "Try it without sudo, or ask the user.")
+_NOT_THIS = ("sudoers on {host} does not allow this command", "`sudo -l` lists the commands that it allows.")
+_NO_TERMINAL = (
+    "sudo on {host} demands a terminal (requiretty)",
+    "Ask the user to set SSH_PTY=yes in the host's file.",
+)
+_OUT_OF_REACH = (
+    "a sudo on {host} wants a password where none can be given: in a container, under another account, "
+    "inside a script file, or on a server without /proc, awk and od",
+    "Put one `sudo` in front of the whole call. In a container, use `docker exec -u root`.",
+)
+# In the words of sudo and of sudo-rs.
+_REFUSALS = {
+    b"a password is required": _NO_PASSWORD,
+    b"interactive authentication is required": _NO_PASSWORD,
+    b"incorrect password attempt": _WRONG_PASSWORD,
+    b"incorrect authentication attempt": _WRONG_PASSWORD,
+    b"is not in the sudoers file": _NO_SUDOER,
+    b"may not run sudo on": _NO_SUDOER,
+    b"is not allowed to run sudo on": _NO_SUDOER,
+    b"is not allowed to execute": _NOT_THIS,
+    b"I'm afraid I can't do that": _NOT_THIS,
+    b"you must have a tty": _NO_TERMINAL,
+    b"askpass program": _OUT_OF_REACH,
+    b"a terminal is required to read the password": _OUT_OF_REACH,
+}
+
+
+class Sudo:
+    """For one script, in which `options` follow each sudo. `password` is called at most once, when sudo asks."""
+
+    __slots__ = ("_host", "_pad", "_password", "_proof", "_tails")
+
+    def __init__(self, host: str, password: Callable[[], str] | None = None) -> None:
+        self._host = host
+        self._password = password
+        self._pad = os.urandom(sudo_launcher.BYTES)
+        self._proof = os.urandom(12).hex().encode()
+        self._tails: list[bytearray] = []
+
+    @property
+    def options(self) -> tuple[str]:
+        return ("-A",) if self._password else ("-n",)
+
+    def extension(self, *, with_password: bool = True) -> bytes:
+        return sudo_launcher.extension(with_password=with_password and self._password is not None)
+
+    def pad_message(self) -> bytes:
+        return b"%b %b\n" % (self._proof, sudo_launcher.triples(self._pad)) if self._password else b""
+
+    def overhear(self, sink: Sink) -> Sink:
+        """Keep the end of a stream, where a refusal would stand."""
+        self._tails.append(tail := bytearray())
+
+        def write(data: bytes) -> None:
+            tail[:] = (tail + data[-_TAIL_BYTES:])[-_TAIL_BYTES:]
+            sink(data)
+
+        return write
+
+    def serve(self, channel: Channel, frames_sent: int) -> None:
+        """Raises if sudo cannot be satisfied. The script then waits at that sudo until the session is closed."""
+        events = channel.events
+        if b"sudo-wrong" in events:
+            raise self._error(_WRONG_PASSWORD)
+        if b"sudo-failed" in events:
+            said = b" ".join(events[b"sudo-failed"])
+            raise self._refusal_in(said) or self._error(("sudo on {host} failed", ""), said)
+        is_our_turn = events.get(b"taken", [b"0"]) == [b"%d" % frames_sent]
+        if self._password and self._pad and is_our_turn and events.get(b"sudo-asks") == [self._proof]:
+            pad, self._pad = self._pad, b""
+            hidden = bytes(one ^ other for one, other in zip(self._line(self._password), pad, strict=True))
+            channel.send(b"password %b\n" % sudo_launcher.triples(hidden))
+
+    def refusal(self) -> TransportError | None:
+        """Why a script that has failed did so, if sudo says that it was the cause."""
+        for line in b"\n".join(self._tails).splitlines():
+            # A log that quotes sudo starts its lines otherwise.
+            is_sudos = line.startswith((b"sudo: ", b"sudo-rs: ", b"Sorry, user "))
+            if (is_sudos or line.partition(b" ")[2].startswith(b"is not ")) and (error := self._refusal_in(line)):
+                return error
+        return None
+
+    def _line(self, password: Callable[[], str]) -> bytes:
+        try:
+            line = password().encode(errors="surrogateescape")
+        except TransportError as error:
+            error.executed = True
+            raise
+        if len(line) >= sudo_launcher.BYTES or any(byte in line for byte in b"\0\r\n"):
+            raise self._error(("the sudo password of {host} is not one line of at most 255 bytes", _STORE))
+        return line.ljust(sudo_launcher.BYTES, b"\n")
+
+    def _refusal_in(self, said: bytes) -> TransportError | None:
+        found = next((texts for words, texts in _REFUSALS.items() if words in said), None)
+        if found is _NO_PASSWORD and self._password:
+            found = _OUT_OF_REACH
+        return found and self._error(found)
+
+    def _error(self, texts: tuple[str, str], said: bytes = b"") -> TransportError:
+        reason, hint = (text.format(host=self._host) for text in texts)
+        return TransportError("sudo", f"{reason}: {last_words(said)}" if said else reason, hint, executed=True)

@@ -1,0 +1,78 @@
+"""An sshd with real sudo, PAM and unprivileged accounts, all in a mount namespace with its own /etc, /home and /var."""
+
+import shlex
+import subprocess
+
+from tests.support.sshd import Sshd, public_key
+
+PASSWORD = " c0rrect 'h\"orse\\n %s $x *é "
+PROGRAMS = "/usr/bin/id, /usr/bin/sleep"
+# Each account's line in sudoers, and its Defaults.
+ACCOUNTS = {
+    "asked": ("ALL=(ALL) ALL", "timestamp_timeout=0"),
+    "cached": ("ALL=(ALL) ALL", "timestamp_timeout=5"),
+    "free": ("ALL=(ALL) NOPASSWD: ALL", ""),
+    "narrow": (f"ALL=(root) {PROGRAMS}, NOPASSWD: /usr/bin/whoami", "timestamp_timeout=0"),
+    "once": ("ALL=(ALL) ALL", "timestamp_timeout=0, passwd_tries=1"),
+    "terminal": ("ALL=(ALL) ALL", "timestamp_timeout=0, requiretty"),
+    "slow": ("ALL=(ALL) ALL", ""),
+    "outsider": ("", ""),
+}
+# It notes each password that it is given, and makes nobody wait after a wrong one.
+PAM = """\
+auth optional pam_exec.so quiet seteuid expose_authtok /etc/note-attempt
+auth required pam_unix.so nodelay use_first_pass
+account required pam_permit.so
+session required pam_permit.so
+"""
+NOTE_ATTEMPT = '#!/bin/sh\necho "$PAM_USER" >>/var/log/attempts\n[ "$PAM_USER" != slow ] || sleep 8\n'
+
+
+class SudoServer(Sshd):
+    """`setup` is more shell for the namespace. Set `user` to one of the accounts."""
+
+    def __init__(self, directory, *, setup="", **settings):
+        super().__init__(directory, config="AuthorizedKeysFile /etc/authorized_keys", **settings)
+        self._environment["HOME"] = "/home"
+        self._setup = setup
+        self.user = "asked"
+
+    def attempts(self):
+        """How many passwords PAM has been given since the last look."""
+        path = self.directory / "var-log/attempts"
+        count = len(path.read_text().split()) if path.exists() else 0
+        path.unlink(missing_ok=True)
+        return count
+
+    def _namespace_setup(self):
+        hashed = subprocess.check_output(["openssl", "passwd", "-6", "-stdin"], input=PASSWORD, text=True).strip()
+        ids = {name: number for number, name in enumerate(ACCOUNTS, 61000)}
+        files = {
+            "passwd": "root:x:0:0::/home:/bin/bash\nsshd:x:101:65534::/run/sshd:/usr/sbin/nologin\n"
+            + "".join(f"{name}:x:{number}:{number}::/home:{self.login_shell}\n" for name, number in ids.items()),
+            "shadow": "root:*:20000::::::\n" + "".join(f"{name}:{hashed}:20000::::::\n" for name in ids),
+            "sudoers": "Defaults env_reset, use_pty, !fqdn\nroot ALL=(ALL) ALL\n"
+            + "".join(f"{name} {rule}\n" for name, (rule, _) in ACCOUNTS.items() if rule)
+            + "".join(f"Defaults:{name} {defaults}\n" for name, (_, defaults) in ACCOUNTS.items() if defaults),
+            "pam.d/sudo": PAM,
+            "pam.d/sudo-i": PAM,
+            "note-attempt": NOTE_ATTEMPT,
+            "authorized_keys": public_key(self.key_path) + "\n",
+        }
+        writes = (
+            f"rm -f /run/etc/{name}; printf %s {shlex.quote(text)} >/run/etc/{name}" for name, text in files.items()
+        )
+        (self.directory / "var-log").mkdir(exist_ok=True)
+        return f"""
+            mount -t tmpfs -o mode=755 tmpfs /run
+            mkdir -m 755 /run/sshd
+            cp -a /etc /run/etc
+            {"; ".join(writes)}
+            chmod 440 /run/etc/sudoers; chmod 600 /run/etc/shadow; chmod 755 /run/etc/note-attempt
+            echo "127.0.0.1 localhost $(uname -n)" >/run/hosts; mv /run/hosts /run/etc/hosts
+            mount --bind /run/etc /etc
+            mount --bind {shlex.quote(str(self.directory))}/var-log /var/log
+            mount -t tmpfs -o mode=755 tmpfs /var/lib
+            mount -t tmpfs -o mode=1777 tmpfs /home
+            {self._setup}
+        """
