@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from ssh_guard.config import paths
+from ssh_guard.config.errors import ConfigError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -96,6 +97,14 @@ class Policy:
 
 def project_file(project: str | None) -> PolicyFile | None:
     return _read(os.path.join(project, "ssh", "policy.toml"), project, is_users=False) if project else None
+
+
+def exempt_in(project: str | None) -> set[str]:
+    """As `Policy.exempt`, for the hook. A broken policy exempts nothing; the gate reports its fault."""
+    try:
+        return Policy(project).exempt - {"ssh-guard", "connect.sh"}
+    except (ConfigError, OSError, ValueError):
+        return set()
 
 
 def environment_name(label: str) -> str:

@@ -11,6 +11,7 @@ import stat
 import sys
 
 from ssh_guard.config import paths, secret_files
+from ssh_guard.config.policy import exempt_in
 
 
 class Protection:
@@ -41,6 +42,7 @@ SOCKETS = Protection(
 )
 HOSTS = Protection("says which servers the agent may reach, and how", _ASK)
 RULES = Protection("says what the guard allows", _ASK)
+EXEMPT = Protection("is a script that policy exempts from the hook", _ASK)
 PROGRAM = Protection("is part of the guard", _ASK)
 SETTINGS = Protection("holds settings that can switch the guard's hook off", _ASK)
 
@@ -193,6 +195,7 @@ class Protected:
         for project in projects:
             if project not in self._places:
                 places = [(os.path.join(project, name), protection) for name, protection in _IN_A_PROJECT.items()]
+                places += [(script, EXEMPT) for script in exempt_in(project) if "/" in script]
                 self._places[project] = self._resolved(places + _linked_hosts(paths.project_hosts_directory(project)))
         return [place for owner in (*projects, "") for place in self._places[owner]]
 

@@ -20,6 +20,12 @@ if TYPE_CHECKING:
 
     Compiled = TypeVar("Compiled")
 
+_PASTED = {
+    ("\u00a0",): "a no-break space",
+    ("\u2018", "\u2019", "\u201c", "\u201d"): "a typographic quote",
+    ("```",): "a Markdown fence",
+}
+
 
 def load(path: str, compile_table: Callable[[dict[str, Any]], Compiled], revision: str) -> Compiled | None:
     """None if there is no such file. `compile_table` raises ValueError for a fault; `revision` changes when it does."""
@@ -43,6 +49,11 @@ def load(path: str, compile_table: Callable[[dict[str, Any]], Compiled], revisio
 
     try:
         compiled = compile_table(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        pasted = [name for marks, name in _PASTED.items() if any(mark in text for mark in marks)]
+        raise ConfigError(
+            f"{path}: {error}", f"It holds {pasted[0]}, as pasted text often does." if pasted else ""
+        ) from None
     except (ValueError, RecursionError) as error:
         raise ConfigError(f"{path}: {error}") from None
     try:

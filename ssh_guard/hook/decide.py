@@ -13,9 +13,10 @@ def judge_command(command: str, cwd: str, language: str = "bash") -> Block | Non
     if block is None:
         return None
     # Only a call that would be blocked pays for reading the policy.
-    from ssh_guard.hook.exemptions import exempt_in
+    from ssh_guard.config.policy import exempt_in
+    from ssh_guard.hook.projects import agents_project
 
-    exempt = exempt_in(cwd)
+    exempt = exempt_in(agents_project(cwd))
     return _judge(command, cwd, language, exempt) if exempt else block
 
 

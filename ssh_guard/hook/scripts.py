@@ -40,7 +40,7 @@ def shell_script(call: Call, name: str, arguments: list[str], scope: Scope) -> S
         from ssh_guard.hook.programs import guard
 
         if guard.is_helper(call, name):
-            guard.judge(call, ["run", *arguments])
+            guard.judge(call, ["run", *arguments], name)
             return unknown
     elif program_name(name) == "ssh-guard.sh":
         from ssh_guard.hook.programs import guard

@@ -214,3 +214,10 @@ def test_syslog_is_the_users_choice(setup):
     assert not Policy(str(setup.project)).syslog
     setup.user_policy("[audit]\nsyslog = true")
     assert Policy(str(setup.project)).syslog
+
+
+def test_an_invisible_fault_of_pasted_text_is_named(setup):
+    setup.project_policy('max_access =\u00a0"approve"')
+    with pytest.raises(ConfigError) as error:
+        setup.plan("dev", "id")
+    assert "no-break space" in error.value.hint

@@ -122,3 +122,19 @@ def test_an_exemption_covers_that_program_alone(home, command, passes):
     assert judge_command(command, str(setup.project))
     setup.user_policy('[hook]\nexempt = ["ansible-playbook", "./deploy.sh", "ssh-guard"]')
     assert (judge_command(command, str(setup.project)) is None) == passes
+
+
+def test_an_exempt_script_is_not_the_agents_to_change(home):
+    setup = Setup(home)
+    (setup.project / "deploy.sh").write_text("true\n")
+    assert judge_command("sed -i s/a/b/ deploy.sh", str(setup.project)) is None
+    setup.user_policy('[hook]\nexempt = ["./deploy.sh"]')
+    assert "exempts" in judge_command("sed -i s/a/b/ deploy.sh", str(setup.project)).reason
+
+
+def test_a_call_cannot_step_out_of_the_projects_policy(setup):
+    outside = "cd / && ssh-guard run web id"
+    assert hook(setup, outside).returncode == 0
+    setup.project_policy("hosts = []")
+    commands = [outside, "cd ssh && ssh-guard run web id", f"cd / && {setup.project}/ssh/connect.sh web id"]
+    assert [hook(setup, command).returncode for command in commands] == [2, 0, 0]

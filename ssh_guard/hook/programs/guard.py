@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from ssh_guard.agent_commands import CLIENT_MARKERS, person_only
 from ssh_guard.hook.block import UNKNOWN, Block, helper_hint, shown
 from ssh_guard.hook.scope import WHOLE_ENVIRONMENT
@@ -12,6 +14,7 @@ if TYPE_CHECKING:
 
 # They say where the guard's files are, which code runs, or who is calling.
 _VARIABLES = (WHOLE_ENVIRONMENT, "HOME", "PATH", "BASH_ENV", "ENV", *CLIENT_MARKERS)
+_CONNECTING_COMMANDS = {"run", "file", "logs", "sql", "inspect", "runbook", "mcp"}
 _PREFIXES = ("XDG_", "PYTHON", "SSH_GUARD_", "LD_", "DYLD_", "CLAUDE_CODE_", "CODEX_")
 
 
@@ -23,7 +26,7 @@ def helper(call: Call) -> None:
     from ssh_guard.hook.scripts import execute
 
     if is_helper(call, call.words[0]):
-        judge(call, ["run", *call.arguments])
+        judge(call, ["run", *call.arguments], call.words[0])
     else:
         execute(call, call.scope.path(call.words[0]))
 
@@ -38,7 +41,7 @@ def is_helper(call: Call, name: str) -> bool:
     return text.strip() == UNKNOWN or "ssh-guard" in text or "ssh_guard" in text
 
 
-def judge(call: Call, arguments: list[str]) -> None:
+def judge(call: Call, arguments: list[str], helper_name: str = "") -> None:
     if part := person_only(arguments):
         from ssh_guard import run_options
 
@@ -54,3 +57,10 @@ def judge(call: Call, arguments: list[str]) -> None:
                 f"this call of the guard changes {shown(name)}, which decides what the guard loads or who is calling",
                 f"Call the guard on its own, in the environment that you were given.\n{helper_hint()}",
             )
+    if _CONNECTING_COMMANDS.intersection(arguments[:1]):
+        from ssh_guard.hook.projects import check_stays_inside
+
+        directory = os.path.realpath(call.scope.path(helper_name)) if helper_name else call.scope.cwd
+        # A path that only running the call would tell, such as "$(git rev-parse --show-toplevel)", is let be.
+        if UNKNOWN not in directory:
+            check_stays_inside(directory)
