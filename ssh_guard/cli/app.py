@@ -8,6 +8,7 @@ import typer
 from ssh_guard.cli import approve, audit, check, host, install, output, rules, run_help, secret, trust
 from ssh_guard.cli.open import close, open_host
 from ssh_guard.cli.people import record_refusal, refusal_of
+from ssh_guard.cli.tunnel import tunnel
 from ssh_guard.gate.result import REFUSED
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -21,6 +22,7 @@ app.add_typer(host.app, name="host")
 app.add_typer(secret.app, name="secret")
 app.command("open")(open_host)
 app.command()(close)
+app.command()(tunnel)
 app.command()(audit.audit)
 app.command()(install.install)
 app.command()(install.uninstall)

@@ -2,42 +2,62 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ssh_guard.cli import output, prompts
-from ssh_guard.cli.reports import say_how_it_ended
-from ssh_guard.cli.secret_prompts import move_passwords
+from ssh_guard.cli import host_import, host_reports, host_setup, output, prompts
+from ssh_guard.cli.host_options import Fingerprint, Json, Layer, Name, finish, stop_as_on_ctrl_c
+from ssh_guard.cli.secret_prompts import ask_secret, move_passwords
 from ssh_guard.config.host_file import KEYS
 from ssh_guard.gate.request import TrustRequest
 
 if TYPE_CHECKING:
     from ssh_guard.gate.enrolment import Review
+    from ssh_guard.gate.host_removal import Removal
     from ssh_guard.transport.host_keys import HostKey
 
 app = typer.Typer(no_args_is_help=True, help="Set hosts up.")
+app.command()(host_setup.add)
+app.command()(host_setup.edit)
+app.command("import")(host_import.import_hosts)
+app.command("list")(host_reports.list_hosts)
+app.command()(host_reports.show)
+app.command()(host_reports.test)
 
 
-def _read_fingerprint(text: str | None) -> str | None:
-    if text is None:
-        return None
-    found = re.fullmatch(r"(?i:SHA256:)?([A-Za-z0-9+/]{43})=?", text.strip())
-    if not found:
-        raise typer.BadParameter("write it as `ssh-keygen -l` prints it: SHA256: and 43 characters")
-    return f"SHA256:{found[1]}"
+@app.command()
+def remove(
+    context: typer.Context,
+    name: Name,
+    layer: Layer = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Delete a host's file, secrets, trust and pinned key, and end its connection. For a person only."""
+    from ssh_guard.gate.host_removal import RemoveRequest, remove_host
+
+    def confirm(removal: Removal) -> bool:
+        output.say(removal.warning)
+        return yes or prompts.confirm(f"Remove {removal.path}, with its secrets, trust and pinned key?")
+
+    stop_as_on_ctrl_c()
+    result, removal = remove_host(RemoveRequest(name, context.obj.project, layer=layer), confirm=confirm)
+    report: dict[str, object] = {"host": name, "removed": removal is not None}
+    if removal:
+        report |= {"file": removal.path, "cleared": removal.cleared, "jump_host_of": removal.dependents}
+        if not as_json:
+            output.show(f"Removed {removal.name}: {', '.join([removal.path, *removal.cleared])}")
+    finish(result, report if as_json else None, "Nothing was removed.")
 
 
 @app.command()
 def trust(
     context: typer.Context,
-    name: Annotated[str, typer.Argument(metavar="NAME", help="A host's name or alias.")],
-    fingerprint: Annotated[
-        str | None, typer.Option(metavar="SHA256:…", help="Pin the key only if it is this.", callback=_read_fingerprint)
-    ] = None,
+    name: Name,
+    fingerprint: Fingerprint = None,
     yes: Annotated[bool, typer.Option("--yes", help="Accept the file, and a key seen for the first time.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Pin a host's key, accept what its file grants, and store its passwords. For a person only."""
     from ssh_guard.gate.enrolment import trust_host
@@ -60,21 +80,15 @@ def trust(
         keys.append({"host": hop, "address": key.address, "algorithm": key.algorithm, "fingerprint": key.fingerprint})
 
     request = TrustRequest(name, context.obj.project, fingerprint=fingerprint)
-    result = trust_host(request, accept_file=accept_file, accept_key=accept_key, on_key=on_key)
+    result = trust_host(request, accept_file=accept_file, accept_key=accept_key, on_key=on_key, ask_secret=ask_secret)
     trusted = result.error_kind is None
     if trusted:
         move_passwords(reviews[0].host, ask_person=not yes)
-    if as_json:
-        failure = {"error_kind": result.error_kind, "reason": result.reason, "hint": result.hint}
-        output.show_json({"host": name, "trusted": trusted, "keys": keys, **failure})
-    else:
+    if trusted and not as_json:
         for key in keys:
             output.show("Pinned for {host} ({address}): {algorithm} {fingerprint}".format_map(key))
-        if trusted:
-            output.show(f"{name} is trusted.")
-        say_how_it_ended(result, nothing_happened="The file was not trusted.")
-    output.say(*result.notices)
-    raise typer.Exit(result.exit_status)
+        output.show(f"{name} is trusted.")
+    finish(result, {"host": name, "trusted": trusted, "keys": keys} if as_json else None, "The file was not trusted.")
 
 
 def _describe(review: Review) -> list[str]:
@@ -82,6 +96,8 @@ def _describe(review: Review) -> list[str]:
     lines = [f"{host.name} is {host.address}, from {host.path}"]
     if host.jumps:
         lines.append(f"It is reached through {', '.join(jump.address for jump in host.jumps)}")
+    if host.key_path:
+        lines.append(f"It signs in with the key {host.key_path}")
     if host.replaces:
         lines.append(f"In this project it replaces your own host, {host.replaces}")
     if review.changes:

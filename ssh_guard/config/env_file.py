@@ -14,7 +14,7 @@ from ssh_guard.config.digest import digest
 from ssh_guard.config.errors import line_error
 from ssh_guard.config.text_file import read_text
 
-# Raise it whenever `_parse` would answer differently for the same text.
+# Raise it whenever `parse` would answer differently for the same text.
 _LAYOUT_VERSION = 1
 
 
@@ -36,12 +36,12 @@ def read(path: str) -> list[Entry]:
     stamp = digest(str(_LAYOUT_VERSION), text)
     entries = _recall(layout_path, stamp, text)
     if entries is None:
-        entries = _parse(path, text)
+        entries = parse(path, text)
         _remember(layout_path, stamp, text, entries)
     return entries
 
 
-def _parse(path: str, text: str) -> list[Entry]:
+def parse(path: str, text: str) -> list[Entry]:
     from io import StringIO
 
     from dotenv.parser import parse_stream

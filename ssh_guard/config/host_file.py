@@ -50,9 +50,17 @@ _TYPOGRAPHIC_QUOTES = "\u2018\u2019\u201c\u201d"
 
 def read_settings(path: str) -> dict[str, str]:
     """Each key that is set to something other than its default, with its value in canonical form."""
+    return settings_in(path, env_file.read(path))
+
+
+def has_control_character(value: str) -> bool:
+    return any((letter < " " and letter != "\t") or letter == "\x7f" for letter in value)
+
+
+def settings_in(path: str, entries: list[env_file.Entry]) -> dict[str, str]:
     settings: dict[str, str] = {}
     lines: dict[str, int] = {}
-    for entry in env_file.read(path):
+    for entry in entries:
         if entry.key not in KEYS:
             raise _unknown_key(path, entry)
         try:
@@ -75,7 +83,7 @@ def _read_value(entry: env_file.Entry) -> str:
     value = entry.value if key.secret else entry.value.strip()
     if not value:
         return ""
-    if any((letter < " " and letter != "\t") or letter == "\x7f" for letter in value):
+    if has_control_character(value):
         raise ValueError("holds a control character; between double quotes, write a backslash as \\\\")
     typed = entry.source.partition("=")[2].lstrip()
     if typed[0] in _TYPOGRAPHIC_QUOTES and entry.key != "SSH_DESCRIPTION":

@@ -65,10 +65,7 @@ class Host:
 
     @property
     def address(self) -> str:
-        """`[user@]host[:port]`, with only the parts that the file sets."""
-        place, account, port = self.declared["SSH_HOST"], self.declared.get("SSH_USER"), self.declared.get("SSH_PORT")
-        place = f"[{place}]" if ":" in place else place
-        return (f"{account}@" if account else "") + place + (f":{port}" if port else "")
+        return values.join_address(self.declared)
 
     @property
     def terms(self) -> dict[str, str]:
@@ -85,22 +82,49 @@ class Host:
 class Hosts:
     """The hosts that one project sees. It remembers what it has read, so make a new one for each request."""
 
-    __slots__ = ("_directories", "_loaded", "_loading", "project")
+    __slots__ = ("_aliases", "_directories", "_loaded", "_loading", "project")
 
     def __init__(self, project: str | None) -> None:
         self.project = project
         self._directories = {USER: paths.user_hosts_directory()}
         if project is not None:
             self._directories[PROJECT] = paths.project_hosts_directory(project)
+        self._aliases: dict[str, dict[str, list[str]]] = {}
         self._loaded: dict[str, Host] = {}
         self._loading: list[str] = []
 
+    @property
+    def layers(self) -> list[str]:
+        return list(self._directories)
+
     def names(self) -> list[str]:
-        return sorted({name for layer in self._directories for name in self._names_in(layer)})
+        return sorted({name for name, _ in self.files()})
+
+    def files(self) -> list[tuple[str, str]]:
+        """The name and the layer of each."""
+        return [(name, layer) for layer in self._directories for name in self._names_in(layer)]
 
     @property
     def how_to_add_one(self) -> str:
-        return f"A person adds one as NAME.env in {self._directories.get(PROJECT, self._directories[USER])}."
+        directory = self._directories[self.checked_layer(None)]
+        return f"A person adds one with `ssh-guard host add`, or as NAME.env in {directory}."
+
+    def checked_layer(self, layer: str | None) -> str:
+        """By default the project's, where there is one."""
+        if layer is not None and layer not in self._directories:
+            raise ConfigError("this directory is in no project", "Run `ssh-guard install` in the project first.")
+        return layer or self.layers[-1]
+
+    def locate(self, name: str, layer: str | None = None) -> tuple[str, str]:
+        """The name and the layer of the one file that a name or alias stands for, be it broken or untrusted."""
+        layers = [self.checked_layer(layer)] if layer else self.layers
+        found = [(owner, each) for each in layers if (owner := self.owner(name, each))]
+        if len(found) > 1:
+            reason = f"{name} is both a host of your own and one of this project's"
+            raise ConfigError(reason, "Say which you mean: --layer user or --layer project.")
+        if not found:
+            raise ConfigError(f"there is no host {name!r} in the {layer} layer") if layer else self._unknown_host(name)
+        return found[0]
 
     def resolve(self, name: str) -> Host:
         """The host that a call with this name or alias goes to."""
@@ -122,7 +146,7 @@ class Hosts:
             own.notices = [offered.untrusted_notice(f"{name} is the user's own host, from {own.path}")]
         return own or self._in_layer(name, PROJECT)
 
-    def _path(self, name: str, layer: str) -> str:
+    def path(self, name: str, layer: str) -> str:
         return os.path.join(self._directories[layer], f"{name}.env")
 
     def _names_in(self, layer: str) -> list[str]:
@@ -133,45 +157,55 @@ class Hosts:
         return [name[:-4] for name in file_names if name.endswith(".env") and values.is_host_name(name[:-4])]
 
     def _has_file(self, name: str, layer: str) -> bool:
-        return layer in self._directories and values.is_host_name(name) and os.path.isfile(self._path(name, layer))
+        return layer in self._directories and values.is_host_name(name) and os.path.isfile(self.path(name, layer))
 
     def _named(self, name: str, layer: str) -> Host | None:
-        return self._load(name, layer) if self._has_file(name, layer) else None
+        return self.load(name, layer) if self._has_file(name, layer) else None
 
     def _in_layer(self, name: str, layer: str) -> Host | None:
-        owner = self._owner(name, layer)
-        return self._load(owner, layer) if owner else None
+        owner = self.owner(name, layer)
+        return self.load(owner, layer) if owner else None
 
-    def _owner(self, name: str, layer: str) -> str | None:
+    def owner(self, name: str, layer: str) -> str | None:
         """The name of the file that has `name` as its own, or else as an alias."""
         if self._has_file(name, layer):
             return name
-        owners = [other for other in self._names_in(layer) if name in self._aliases_of(other, layer)]
+        if layer not in self._aliases:
+            self._aliases[layer] = {}
+            for other in self._names_in(layer):
+                for alias in self._aliases_of(other, layer):
+                    self._aliases[layer].setdefault(alias, []).append(other)
+        owners = self._aliases[layer].get(name, [])
         if len(owners) > 1:
             raise ConfigError(f"{name} is an alias of several hosts: {', '.join(owners)}", "Use a host's own name.")
         return owners[0] if owners else None
 
     def _aliases_of(self, name: str, layer: str) -> list[str]:
-        path = self._path(name, layer)
+        path = self.path(name, layer)
         try:
             return values.items(read_settings(path).get("SSH_ALIASES", "")) if os.path.isfile(path) else []
         except ConfigError:
             return []  # One broken file must not take the other hosts with it.
 
-    def _load(self, name: str, layer: str) -> Host:
-        path = self._path(name, layer)
+    def load(self, name: str, layer: str) -> Host:
+        path = self.path(name, layer)
         if path not in self._loaded:
-            if path in self._loading or len(self._loading) > JUMP_LIMIT:
-                raise ConfigError(f"SSH_PROXY_JUMP in {self._loading[0]} leads in a circle, or through too many hosts")
-            self._loading.append(path)
-            try:
-                declared = read_settings(path)
-                own_name = self._owner(name, USER) if layer == PROJECT else None
-                replaces = self._path(own_name, USER) if own_name else ""
-                self._loaded[path] = Host(name, path, layer, declared, self._jumps(declared, layer), replaces)
-            finally:
-                self._loading.pop()
+            self._loaded[path] = self.draft(name, layer, None)
         return self._loaded[path]
+
+    def draft(self, name: str, layer: str, declared: dict[str, str] | None) -> Host:
+        """The host that this file would be if it declared these settings; with None, those that it does."""
+        path = self.path(name, layer)
+        if path in self._loading or len(self._loading) > JUMP_LIMIT:
+            raise ConfigError(f"SSH_PROXY_JUMP in {self._loading[0]} leads in a circle, or through too many hosts")
+        self._loading.append(path)
+        try:
+            declared = read_settings(path) if declared is None else declared
+            own_name = self.owner(name, USER) if layer == PROJECT else None
+            replaces = self.path(own_name, USER) if own_name else ""
+            return Host(name, path, layer, declared, self._jumps(declared, layer), replaces)
+        finally:
+            self._loading.pop()
 
     def _jumps(self, declared: dict[str, str], layer: str) -> list[Host]:
         hops = []

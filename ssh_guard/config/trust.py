@@ -36,6 +36,15 @@ def accept(path: str, terms: dict[str, str]) -> None:
         raise ConfigError(f"cannot write {_record_path(path)}: {error.strerror}") from None
 
 
+def withdraw(path: str) -> bool:
+    """False if the file had never been trusted."""
+    try:
+        os.unlink(_record_path(path))
+    except FileNotFoundError:
+        return False
+    return True
+
+
 def accepted_terms(path: str) -> dict[str, str] | None:
     """What was last accepted for this file. A damaged record counts as none, and the next `accept` replaces it."""
     import tomllib

@@ -10,6 +10,7 @@ READ_ONLY = "read-only"
 APPROVE = "approve"
 READ_WRITE = "read-write"
 ACCESS_LEVELS = (READ_ONLY, APPROVE, READ_WRITE)
+HOST_NAME_RULE = "must start with a letter or digit, and hold only those and . _ - + @"
 
 
 def is_plain(word: str, punctuation: str) -> bool:
@@ -99,6 +100,13 @@ def split_jump(hop: str) -> tuple[str | None, str, int | None]:
     if ":" in account or (":" in place and not place.startswith("[")):
         raise ValueError("holds a password, or an IPv6 address without brackets")
     return user(account) if at else None, address(place), number
+
+
+def join_address(settings: dict[str, str]) -> str:
+    """`[user@]host[:port]`, with only the parts that are set."""
+    place, account, number = settings["SSH_HOST"], settings.get("SSH_USER"), settings.get("SSH_PORT")
+    place = f"[{place}]" if ":" in place else place
+    return (f"{account}@" if account else "") + place + (f":{number}" if number else "")
 
 
 def jumps(value: str) -> str:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ssh_guard.config import trust
+from ssh_guard.config import atomic, trust
 from ssh_guard.config.host_file import KEYS
 from ssh_guard.config.hosts import PROJECT, Host, Hosts
 from ssh_guard.gate import handling, secrets
@@ -14,7 +16,8 @@ from ssh_guard.gate.decision import REFUSE, Decision, NotAllowed
 from ssh_guard.gate.endpoints import endpoint_of, places
 from ssh_guard.gate.request import TrustRequest
 from ssh_guard.gate.result import Result
-from ssh_guard.transport import host_keys, route
+from ssh_guard.transport import host_keys, master, route
+from ssh_guard.transport.deadline import Deadline
 from ssh_guard.transport.errors import TransportError
 
 if TYPE_CHECKING:
@@ -35,7 +38,7 @@ class Review:
 
     @property
     def needs_consent(self) -> bool:
-        return not self.host.trusted and bool(self.grants or self.host.replaces or self.stored)
+        return not self.host.trusted and bool(self.grants or self.host.replaces or self.stored or self.changes)
 
 
 def trust_host(
@@ -44,6 +47,7 @@ def trust_host(
     accept_file: Callable[[Review], bool],
     accept_key: KeyQuestion,
     on_key: Callable[[str, host_keys.HostKey], object],
+    ask_secret: Callable[[str], str] | None = None,
 ) -> Result:
     """`accept_file` sees every review, and `on_key` every key that is on record afterwards."""
 
@@ -55,9 +59,13 @@ def trust_host(
             raise NotAllowed(_DECLINED)
         # Only now may the file's ssh options be used, since they can run programs here.
         host.settings = host.declared
-        _pin_keys(host, request.fingerprint, accept_key, on_key)
-        if host.layer == PROJECT:
-            trust.accept(host.path, host.terms)
+        with ExitStack() as undo:
+            keys = pin_keys(host, request.fingerprint, accept_key, ask_secret, undo)
+            if host.layer == PROJECT:
+                trust.accept(host.path, host.terms)
+            undo.pop_all()
+        for name, key in keys:
+            on_key(name, key)
 
     return handling.handle(request, action)
 
@@ -72,10 +80,12 @@ def _review(host: Host) -> Review:
     return Review(host, grants, changes, [secrets.name_of(kind) for kind in secrets.stored_kinds(host)])
 
 
-def _pin_keys(
-    host: Host, fingerprint: str | None, accept_key: KeyQuestion, on_key: Callable[[str, host_keys.HostKey], object]
-) -> None:
-    hops = route.hops(endpoint_of(host), places())
+def pin_keys(
+    host: Host, fingerprint: str | None, accept_key: KeyQuestion, ask: Callable[[str], str] | None, undo: ExitStack
+) -> list[tuple[str, host_keys.HostKey]]:
+    """Each hop's name and key. `undo` learns how to put the pins back as they were."""
+    keys = []
+    hops = route.hops(endpoint_of(host, ask), places())
     for hop in hops:
         expected = fingerprint if hop is hops[-1] else None
         key = host_keys.scan(hop, places(), fingerprint=expected)
@@ -88,5 +98,22 @@ def _pin_keys(
                 hint = "If you know why, check the new key. Then give it with --fingerprint, or answer the question."
                 raise TransportError("host_key", reason, hint)
             raise NotAllowed(_DECLINED)
-        host_keys.pin(hop, places(), key)
-        on_key(hop.name, key)
+        if not (hop.opening and key.status == "known"):  # A new pin would end what a person has opened.
+            undo.callback(_restorer(Path(key.pin_path)))
+            host_keys.pin(hop, places(), key)
+        keys.append((hop.name, key))
+        if hop is not hops[-1]:
+            master.connect(hop, places(), Deadline(master.PERSON_SECONDS), ask=ask)
+    return keys
+
+
+def _restorer(path: Path) -> Callable[[], object]:
+    old = path.read_bytes() if path.exists() else None
+
+    def restore() -> None:
+        if old is None:
+            path.unlink(missing_ok=True)
+        elif path.read_bytes() != old:
+            atomic.write_file(path, old)
+
+    return restore

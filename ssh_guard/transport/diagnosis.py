@@ -23,7 +23,10 @@ def diagnose(route: Route, output: bytes, answers: Answers | None = None) -> Tra
     text = os.fsdecode(output)
     name = route.endpoint.name
     if "Host key verification failed" in text:
-        return _host_key_error(route, text)
+        # To ssh, a key of another type than the pinned one is merely new.
+        changed = "has changed" in text or "revoked" in text.lower() or os.path.exists(route.pin_path)
+        offered = re.search(r"SHA256:[\w+/]+", text)
+        return host_key_error(route, changed=changed, fingerprint=offered[0] if offered else None)
     if answers and (denied := _DENIED.search(text)):
         return _sign_in_error(route, text, denied[1], answers)
     reason = f"cannot connect to {name} ({route.address}): {last_words(output) or 'ssh gave no reason'}"
@@ -39,13 +42,10 @@ def diagnose(route: Route, output: bytes, answers: Answers | None = None) -> Tra
     return TransportError("connect", reason, hint)
 
 
-def _host_key_error(route: Route, text: str) -> HostKeyError:
+def host_key_error(route: Route, *, changed: bool, fingerprint: str | None) -> HostKeyError:
     server = f"{route.endpoint.name} ({route.address})"
-    # To ssh, a key of another type than the pinned one is merely new.
-    changed = "has changed" in text or "revoked" in text.lower() or os.path.exists(route.pin_path)
     if changed:
-        offered = re.search(r"SHA256:[\w+/]+", text)
-        reason = f"the host key of {server} has changed" + (f": it is now {offered[0]}" if offered else "")
+        reason = f"the host key of {server} has changed" + (f": it is now {fingerprint}" if fingerprint else "")
         hint = (
             "The server was rebuilt, or someone is intercepting the connection. "
             "Ask a person to find out which, and only then to run: ssh-guard host trust NAME"

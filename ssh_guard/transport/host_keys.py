@@ -4,7 +4,8 @@ import base64
 import hashlib
 import os
 import tempfile
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -18,6 +19,8 @@ from ssh_guard.transport.process import complete
 from ssh_guard.transport.route import Route, resolve
 
 Status = Literal["known", "unknown", "changed"]
+# Each is a key's type and its base64.
+Keys = set[tuple[str, ...]]
 
 _KEY_FAMILIES = (
     "ssh-ed25519",
@@ -51,7 +54,12 @@ def scan(endpoint: Endpoint, places: Places, *, fingerprint: str | None = None, 
     route = resolve(endpoint, places, deadline)
     server = _Server(route, connect_jump(route, places, deadline), deadline)
     status = server.status()
-    offered = server.fetch(status, {})
+    known = keys_on_record(route)[0] if status == "known" else set()
+    preferred = ",".join(algorithms_for(known))
+    offered = server.fetch(status, {"HostKeyAlgorithms": f"^{preferred}"} if preferred else {})
+    if status == "known" and (offered.algorithm, offered.encoded) not in known:
+        # The key came over a second connection, which nothing has checked.
+        offered = replace(offered, status="changed" if known else "unknown")
     if fingerprint is None or offered.fingerprint == fingerprint:
         return offered
     for family in _KEY_FAMILIES:
@@ -67,9 +75,36 @@ def scan(endpoint: Endpoint, places: Places, *, fingerprint: str | None = None, 
     return offered
 
 
+def keys_on_record(route: Route) -> tuple[Keys, Keys]:
+    """The known and the revoked keys. ssh-keygen does the looking, since it knows patterns and hashed names."""
+    name = route.hostname if route.port == "22" else f"[{route.hostname}]:{route.port}"
+    name = route.settings.get("hostkeyalias", [name])[0]
+    known: Keys = set()
+    revoked: Keys = set()
+    for path in (route.pin_path, *route.known_hosts_files, *route.settings["globalknownhostsfile"][0].split()):
+        if os.path.isfile(path):
+            output = complete(["ssh-keygen", "-F", name, "-f", path], Deadline(30), f"reading {path}")[1]
+            for first, *rest in map(str.split, filter(str.strip, os.fsdecode(output).splitlines())):
+                if first == "@revoked":
+                    revoked.add(tuple(rest[1:3]))
+                elif first[0] not in "#@":
+                    known.add(tuple(rest[:2]))
+    return known, revoked
+
+
+def algorithms_for(keys: Keys) -> list[str]:
+    """Those with which a server would show one of these keys."""
+    kinds = {key[0] for key in keys if key}
+    names = [name for family in _KEY_FAMILIES for name in family.split(",")]
+    return [name for name in names if ("ssh-rsa" if name.startswith("rsa-") else name) in kinds]
+
+
 def pin(endpoint: Endpoint, places: Places, key: HostKey) -> None:
     """Accept `key` for the address at which it was scanned, in place of any pinned before."""
     text = f"# ssh-guard host key, format 1: {key.address}\n* {key.algorithm} {key.encoded}\n"
+    with suppress(OSError):
+        if Path(key.pin_path).read_bytes() == text.encode():
+            return  # A new file would end the connections that were made under the old one.
     try:
         os.makedirs(places.pins_directory, mode=0o700, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=places.pins_directory) as directory:

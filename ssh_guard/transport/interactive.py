@@ -3,19 +3,15 @@
 import os
 import shlex
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from ssh_guard.transport import master
+from ssh_guard.transport import master, sudo_shell
 from ssh_guard.transport.askpass import Ask
-from ssh_guard.transport.control import client_command, make_private
+from ssh_guard.transport.control import client_command
 from ssh_guard.transport.deadline import Deadline
 from ssh_guard.transport.endpoint import Endpoint, Places
 from ssh_guard.transport.errors import TransportError, last_words
 from ssh_guard.transport.process import complete
-from ssh_guard.transport.route import resolve
-
-# Ends the connection if we are killed before we can.
-_IDLE_SECONDS = 10
 
 
 def shell(
@@ -24,16 +20,17 @@ def shell(
     *,
     directory: str | None = None,
     sudo: bool = False,
+    sudo_password: Callable[[], str] | None = None,
     local_forwards: Sequence[str] = (),
     remote_forwards: Sequence[str] = (),
     ask: Ask | None = None,
 ) -> int:
     """Hand this process's terminal to a login shell on the server, and return the shell's exit status."""
-    deadline = Deadline(master.PERSON_SECONDS)
-    make_private(places.control_directory)
-    socket_path = os.path.join(places.control_directory, os.urandom(8).hex())
-    master.sign_in(resolve(endpoint, places, deadline), places, socket_path, deadline, ask, _IDLE_SECONDS)
-    try:
+    # Fetched now, while the terminal can still be used to unlock a vault.
+    answer = sudo_shell.PromptAnswer(sudo_password()) if sudo and sudo_password and os.isatty(0) else None
+    sudo_command = f"sudo -p {shlex.quote(answer.prompt)}" if answer else "sudo"
+    with master.private_connection(endpoint, places, ask) as socket_path:
+        deadline = Deadline(master.PERSON_SECONDS)
         for flag, forwards in (("-L", local_forwards), ("-R", remote_forwards)):
             for forward in forwards:
                 command = client_command(socket_path, "-O", "forward", flag, forward)
@@ -42,20 +39,19 @@ def shell(
                     reason = f"cannot open the forward {forward}: {last_words(output)}"
                     raise TransportError("connect", reason, "Its port may be in use, or the server may forbid it.")
         command = client_command(socket_path, "-t", "-o", "LogLevel=ERROR", "-o", "SendEnv=LANG LC_*")
-        status = subprocess.call([*command, *_remote_command(directory, sudo)])
+        command += _remote_command(directory, sudo_command if sudo else None)
+        status = sudo_shell.call(command, answer) if answer else subprocess.call(command)
         return status if status >= 0 else 128 - status
-    finally:
-        master.end(socket_path)
 
 
-def _remote_command(directory: str | None, sudo: bool) -> list[str]:
+def _remote_command(directory: str | None, sudo: str | None) -> list[str]:
     if not directory:
-        return ["exec sudo -i"] if sudo else []
+        return [f"exec {sudo} -i"] if sudo else []
     if directory == "~" or directory.startswith("~/"):
         target = '"$HOME"' + shlex.quote(directory[1:])
     else:
         target = shlex.quote(directory)
-    script = f"cd -- {target}; exec " + ("sudo -H -s" if sudo else '"$SHELL" -l')
+    script = f"cd -- {target}; exec " + (f"{sudo} -H -s" if sudo else '"$SHELL" -l')
     # Login shells disagree about quoting, but all pass octal escapes on.
     escaped = "".join(f"\\{byte:03o}" for byte in os.fsencode(script))
     return [f"""exec /bin/sh -c 'eval "$(printf "{escaped}")"'"""]

@@ -1,6 +1,8 @@
 """Starts and ends masters: the signed-in connections that all sessions share. Each jump host has its own."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ssh_guard.transport import askpass
@@ -19,6 +21,8 @@ IDLE_SECONDS = 180
 PERSON_SECONDS = 300
 # A master that takes longer to answer on its own socket is frozen.
 ANSWER_SECONDS = 3.0
+# Ends a private connection if we are killed before we can.
+_PRIVATE_IDLE_SECONDS = 10
 
 
 def connect(
@@ -57,6 +61,19 @@ def connect(
         reason = f"cannot keep a connection in {places.control_directory}: {error.strerror}"
         raise TransportError("config", reason, SANDBOX_HINT) from error
     return control.socket_path
+
+
+@contextmanager
+def private_connection(endpoint: Endpoint, places: Places, ask: askpass.Ask | None) -> Iterator[str]:
+    """The socket of a master that has just signed in, for a person, and that no other call uses."""
+    deadline = Deadline(PERSON_SECONDS)
+    make_private(places.control_directory)
+    socket_path = os.path.join(places.control_directory, os.urandom(8).hex())
+    try:
+        sign_in(resolve(endpoint, places, deadline), places, socket_path, deadline, ask, _PRIVATE_IDLE_SECONDS)
+        yield socket_path
+    finally:
+        end(socket_path)
 
 
 def connect_jump(route: Route, places: Places, deadline: Deadline, ask: askpass.Ask | None = None) -> str | None:

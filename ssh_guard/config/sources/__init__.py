@@ -1,0 +1,1 @@
+"""Where hosts can be imported from."""

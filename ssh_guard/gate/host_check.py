@@ -1,0 +1,104 @@
+"""Test hosts. A test is made of ordinary reads, so policy, masking and the audit log apply to it as to any other."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+from ssh_guard.config.hosts import Hosts
+from ssh_guard.gate.capture import Capture
+from ssh_guard.gate.first_contact import KeyQuestion
+from ssh_guard.gate.host_directory import sign_in_method
+from ssh_guard.gate.request import RunRequest
+from ssh_guard.gate.result import Result
+from ssh_guard.gate.run import run
+from ssh_guard.transport.deadline import Cancellation
+
+DEFAULT_TIMEOUT_SECONDS = 30.0
+# What the guard and everyday diagnosis use.
+TOOLS = ("bash", "awk", "find", "grep", "gzip", "journalctl", "ps", "sed", "ss", "tail")
+# Below sshd's default of 10 sign-ins at once, so that a jump host drops none.
+_AT_ONCE = 8
+
+
+class TestRequest(RunRequest):
+    __slots__ = ()
+
+
+@dataclass
+class Check:
+    """`first_ms` includes signing in, where that was needed. `latency_ms` is for an empty command after it."""
+
+    name: str
+    result: Result
+    address: str | None = None
+    sign_in: str | None = None
+    system: str | None = None
+    first_ms: int | None = None
+    latency_ms: int | None = None
+    missing_tools: list[str] = field(default_factory=list)
+
+    def as_dict(self) -> dict[str, object]:
+        return {
+            "host": self.name,
+            "ok": self.result.error_kind is None,
+            "address": self.address,
+            "sign_in": self.sign_in,
+            "os": self.system,
+            "first_ms": self.first_ms,
+            "latency_ms": self.latency_ms,
+            "missing_tools": self.missing_tools,
+            "error_kind": self.result.error_kind,
+            "reason": self.result.reason,
+            "hint": self.result.hint,
+        }
+
+
+def check_host(
+    name: str,
+    project: str | None,
+    *,
+    timeout: float = DEFAULT_TIMEOUT_SECONDS,
+    accept_key: KeyQuestion | None = None,
+    cancellation: Cancellation | None = None,
+) -> Check:
+    def read(command: str) -> tuple[Result, str]:
+        printed = Capture(1 << 14)
+        request = TestRequest(name, command, project, timeout=timeout)
+        result = run(request, printed.write, lambda _: None, accept_key=accept_key, cancellation=cancellation)
+        return result, printed.text()
+
+    lookups = "; ".join(f"command -v {tool} >/dev/null || echo missing={tool}" for tool in (*TOOLS, "sudo"))
+    first, report = read(f'echo "kernel=$(uname -srm)"; cat /etc/os-release; {lookups}')
+    if first.error_kind:
+        return Check(name, first)
+    second = read("true")[0]
+    host = Hosts(project).resolve(name)
+    pairs = [line.partition("=")[::2] for line in report.splitlines()]
+    facts = {key: value.strip("\"'")[:200] for key, value in pairs}
+    needed = (*TOOLS, "sudo") if host.allows_sudo else TOOLS
+    return Check(
+        name,
+        second,
+        address=host.address,
+        sign_in=sign_in_method(host),
+        system=", ".join(filter(None, (facts.get("PRETTY_NAME"), facts.get("kernel")))),
+        first_ms=first.duration_ms,
+        latency_ms=None if second.error_kind else second.duration_ms,
+        missing_tools=[tool for tool in needed if ("missing", tool) in pairs],
+    )
+
+
+def check_hosts(
+    names: Sequence[str], project: str | None, *, timeout: float = DEFAULT_TIMEOUT_SECONDS
+) -> Iterator[Check]:
+    """Several at once, reported in the order of `names`. Leaving the loop stops those that still run."""
+    cancellation = Cancellation()
+    pool = ThreadPoolExecutor(_AT_ONCE)
+    try:
+        yield from pool.map(lambda name: check_host(name, project, timeout=timeout, cancellation=cancellation), names)
+    finally:
+        cancellation.cancel()
+        pool.shutdown(cancel_futures=True)
+        cancellation.close()

@@ -1,0 +1,117 @@
+"""What may be told about hosts, also to an agent. It connects to nothing, and holds no secret."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from ssh_guard.config import env_file
+from ssh_guard.config.errors import ConfigError
+from ssh_guard.config.host_file import KEYS
+from ssh_guard.config.hosts import Host, Hosts
+from ssh_guard.config.selection import Selection, labels
+from ssh_guard.gate import callers, masking, secrets
+from ssh_guard.gate.decision import refusal_of_host
+from ssh_guard.gate.endpoints import endpoint_of, places
+from ssh_guard.gate.limits import limits_of
+from ssh_guard.transport.errors import TransportError
+
+if TYPE_CHECKING:
+    from ssh_guard.transport.route import Route
+
+_FROM_SSH = {"SSH_PORT": "port", "SSH_USER": "user", "SSH_PROXY_JUMP": "proxyjump", "SSH_BIND": "bindaddress"}
+
+
+def listing(selection: Selection, project: str | None) -> dict[str, list[dict[str, Any]]]:
+    """`hosts` has a summary of each host, and `errors` the reason for each that cannot be read."""
+    summaries = []
+    errors: dict[str, ConfigError | TransportError] = {**selection.broken}
+    for host in selection.hosts:
+        try:
+            summaries.append(summary(host, project))
+        except (ConfigError, TransportError) as error:
+            errors[host.name] = error
+    return {"hosts": summaries, "errors": [{"name": name, "reason": error.reason} for name, error in errors.items()]}
+
+
+def summary(host: Host, project: str | None) -> dict[str, Any]:
+    """`access` is what policy leaves of it, and `refused` why this caller may not use the host at all."""
+    limits = limits_of(host, project)
+    refusal = refusal_of_host(host, limits, callers.client())
+    return {
+        "name": host.name,
+        "address": host.address,
+        "via": [jump.name for jump in host.jumps],
+        "access": limits.access,
+        "access_limited_by": limits.access_source or None,
+        "sudo": host.allows_sudo,
+        "require_open": limits.require_open,
+        "refused": refusal.reason if refusal else None,
+        "environment": host.settings.get("SSH_ENVIRONMENT"),
+        "groups": labels(host, "SSH_GROUPS"),
+        "tags": labels(host, "SSH_TAGS"),
+        "aliases": labels(host, "SSH_ALIASES"),
+        "description": masking.redact(host.settings.get("SSH_DESCRIPTION", "")) or None,
+        "layer": host.layer,
+        "trusted": host.trusted,
+        "notices": host.notices,
+    }
+
+
+def details(host: Host, project: str | None) -> dict[str, Any]:
+    """The summary, and each setting with where it came from."""
+    from ssh_guard.transport.host_keys import keys_on_record
+
+    route = route_to(host)
+    lines = {entry.key: entry.line for entry in env_file.read(host.path) if entry.value}
+    settings = {}
+    for key, meaning in KEYS.items():
+        if meaning.secret:
+            continue
+        value, source = host.settings.get(key, meaning.default), "default"
+        if key in host.withheld:
+            source = f"default; line {lines[key]} is not trusted"
+        elif key in lines:
+            source = f"{host.layer} file, line {lines[key]}"
+        elif _FROM_SSH.get(key) in route.settings:
+            value, source = route.settings[_FROM_SSH[key]][0], "your SSH config, or ssh's default"
+        if value or key in host.withheld:
+            settings[key] = {"value": masking.redact(value).replace("\n", ", "), "source": source}
+    return summary(host, project) | {
+        "file": host.path,
+        "replaces": host.replaces or None,
+        "connects_to": f"{route.user}@{route.address}",
+        "sign_in": sign_in_method(host),
+        "host_key": "pinned" if os.path.exists(route.pin_path) else "known" if keys_on_record(route)[0] else "unknown",
+        "secrets": secrets.where(host),
+        "settings": settings,
+    }
+
+
+def sign_in_method(host: Host) -> str:
+    """What is offered to the server, in that order."""
+    usable = {kind for kind, place in secrets.where(host).items() if place != "withheld"}
+    methods = [f"key {host.settings['SSH_KEY_PATH']}"] if host.key_path else []
+    methods += ["password"] if secrets.PASSWORD in usable else []
+    return ", then ".join(methods) or "ssh-agent or your SSH config"
+
+
+def route_to(host: Host) -> Route:
+    from ssh_guard.transport import route
+    from ssh_guard.transport.deadline import Deadline
+
+    return route.resolve(endpoint_of(host), places(), Deadline(30))
+
+
+def every_file(hosts: Hosts) -> list[Host]:
+    """The host of each file that can be read, also where the other layer hides it."""
+    found = []
+    for name, layer in hosts.files():
+        with suppress(ConfigError):
+            found.append(hosts.load(name, layer))
+    return found
+
+
+def jumping_through(hosts: Hosts, path: str) -> list[str]:
+    return sorted({host.name for host in every_file(hosts) if any(jump.path == path for jump in host.jumps)})

@@ -1,0 +1,83 @@
+"""A tunnel's connection. It is paramiko's, and takes the way that ssh would: the same jump hosts and known keys."""
+
+import os
+import re
+import socket
+import subprocess
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import paramiko
+
+from ssh_guard.transport import master
+from ssh_guard.transport.askpass import Ask
+from ssh_guard.transport.deadline import Deadline
+from ssh_guard.transport.diagnosis import host_key_error
+from ssh_guard.transport.endpoint import Places
+from ssh_guard.transport.errors import TransportError
+from ssh_guard.transport.host_keys import algorithms_for, keys_on_record
+from ssh_guard.transport.options import forward_command
+from ssh_guard.transport.route import Route
+
+_CONNECT_SECONDS = 15
+_KEEPALIVE_SECONDS = 15
+_FAMILIES = {"inet": socket.AF_INET, "inet6": socket.AF_INET6}
+
+
+@contextmanager
+def connected(route: Route, places: Places, deadline: Deadline, ask: Ask | None) -> Iterator[paramiko.Transport]:
+    """A connection whose server has shown a known key. Nothing has been sent to sign in."""
+    known, revoked = keys_on_record(route)
+    with ExitStack() as stack:
+        try:
+            transport = paramiko.Transport(_open_socket(route, places, deadline, ask, stack))
+            stack.callback(transport.close)
+            preferred = algorithms_for(known)
+            security = transport.get_security_options()
+            security.key_types = sorted(security.key_types, key=lambda name: name not in preferred)
+            transport.use_compression(route.settings["compression"][0] == "yes")
+            transport.start_client(timeout=_CONNECT_SECONDS)
+            key = transport.get_remote_server_key()
+        except (OSError, EOFError, paramiko.SSHException) as error:
+            way = "the jump host allows TCP forwarding" if route.jump else "the server is up"
+            reason = f"cannot connect to {route.endpoint.name} ({route.address}): {error or 'it hung up'}"
+            raise TransportError("connect", reason, f"Check SSH_HOST and SSH_PORT, and that {way}.") from None
+        offered = (key.get_name(), key.get_base64())
+        if offered not in known - revoked:
+            raise host_key_error(route, changed=bool(known | revoked), fingerprint=key.fingerprint)
+        transport.set_keepalive(_KEEPALIVE_SECONDS)
+        yield transport
+
+
+def expanded(route: Route, text: str) -> str:
+    """`text` with the tokens filled in that `ssh -G` leaves."""
+    home = os.path.expanduser("~")
+    tokens = {"%": "%", "d": home, "h": route.hostname, "n": route.endpoint.host, "p": route.port, "r": route.user}
+    return re.sub("%(.)", lambda token: tokens.get(token[1], token[0]), text)
+
+
+def _open_socket(route: Route, places: Places, deadline: Deadline, ask: Ask | None, stack: ExitStack) -> socket.socket:
+    if jump_socket := master.connect_jump(route, places, deadline, ask):
+        command = forward_command(route, jump_socket)
+    elif "proxycommand" in route.settings:
+        command = ["/bin/sh", "-c", "exec " + expanded(route, route.settings["proxycommand"][0])]
+    else:
+        return stack.enter_context(_dial(route))
+    # A socket pair, since paramiko's own ProxyCommand spins when its program ends.
+    ours, theirs = socket.socketpair()
+    with theirs:
+        end = theirs.fileno()
+        proxy = subprocess.Popen(command, stdin=end, stdout=end, stderr=subprocess.DEVNULL, start_new_session=True)
+    stack.callback(proxy.wait)
+    stack.callback(proxy.kill)
+    return stack.enter_context(ours)
+
+
+def _dial(route: Route) -> socket.socket:
+    source = (route.settings["bindaddress"][0], 0) if "bindaddress" in route.settings else None
+    host = route.hostname
+    if family := _FAMILIES.get(route.settings["addressfamily"][0]):
+        host = str(socket.getaddrinfo(host, None, family)[0][4][0])
+    connection = socket.create_connection((host, int(route.port)), _CONNECT_SECONDS, source)
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return connection
