@@ -117,15 +117,17 @@ class Protected:
         return next(iter(self.places_under(path, follow=False)), None) if whole_tree else None
 
     def places_under(self, directory: str, *, follow: bool = True) -> list[Found]:
-        """The protected files and directories that exist at or below `directory`, spelt from there."""
+        """What a guarded project's guard needs at or below `directory`, spelt from there. Sockets are made anew."""
         if not os.path.isdir(directory):
             return []
         names = self._spellings(directory)[: None if follow else 2]
+        if not self.projects(*names):
+            return []
         found = {
             directory.rstrip("/") + place[len(name.rstrip("/")) :]: protection
             for place, protection in self._all_places(names)
             for name in names
-            if is_within(place, name) and os.path.lexists(place)
+            if is_within(place, name) and protection is not SOCKETS and os.path.lexists(place)
         }
         return list(found.items())
 
@@ -136,9 +138,11 @@ class Protected:
         names = self._spellings(directory)
         files = self._host_files(directory) + self._keys(directory)
         files += _entries(os.path.expanduser("~/.ssh"))
-        for place, _ in self._own_directories():
-            if any(is_within(place, name) or is_within(name, place) for name in names):
-                files += files_under(place)
+        state = os.path.realpath(paths.state_directory())
+        if is_within(names[-1], state):
+            files += files_under(names[-1])
+        elif is_within(state, names[-1]):  # The rest is records and caches, not worth stopping a wider search for.
+            files += files_under(os.path.join(state, "secrets"))
         below = {
             directory.rstrip("/") + spelling[len(name.rstrip("/")) :]: None
             for file in files
@@ -150,7 +154,7 @@ class Protected:
 
     def projects(self, *near: str) -> list[str]:
         """The guarded projects round the agent's directories, and round the paths `near`."""
-        found = {}
+        found: dict[str, None] = {}
         for path in (*self._directories, *near):
             while True:
                 if self._is_guarded(path):

@@ -38,7 +38,8 @@ class Options:
             for position, letter in enumerate(word[1:], 2):
                 flag = f"-{letter}"
                 if flag not in switches if switches else flag in values:
-                    self.given.append((flag, word[position:].removeprefix("=") or next(words, "")))
+                    attached = word[position:]  # A lone `=` is the value, as in `awk -F=`.
+                    self.given.append((flag, attached.removeprefix("=") or attached or next(words, "")))
                     break
                 self.given.append((flag, ""))
         self.operands.extend(words)

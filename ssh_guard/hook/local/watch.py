@@ -47,7 +47,7 @@ class Watch:
             # Its command comes here by itself, so only the values of its own options are left.
             self.read([value for _, value in wrappers[0].options().given], call.scope)
             return
-        call.rule = self.rules.get(call.name) or self.rules["*"]
+        call.rule = self.rules.get(call.name, self.rules["*"])
         if handler := call.rule.get("handler"):
             module, _, function = handler.partition(".")
             getattr(__import__(f"ssh_guard.hook.local.{module}", fromlist=[function]), function)(call)
