@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ssh_guard.cli import approve, audit, check, host, install, output, rules, run_help, secret, trust
+from ssh_guard.cli.doctor import doctor
 from ssh_guard.cli.open import close, open_host
 from ssh_guard.cli.people import record_refusal, refusal_of
 from ssh_guard.cli.tunnel import tunnel
@@ -24,6 +25,7 @@ app.command("open")(open_host)
 app.command()(close)
 app.command()(tunnel)
 app.command()(audit.audit)
+app.command()(doctor)
 app.command()(install.install)
 app.command()(install.uninstall)
 
