@@ -79,9 +79,13 @@ def _is_met(term: str, arguments: list[str], data: dict[str, Any], directory: st
     if term.startswith("!"):
         return not _is_met(term[1:], arguments, data, directory)
     if term.startswith("<"):
-        # The last operand of `mv` is where things go, and `mv x /etc` harms nothing.
         operands = [word for word in arguments if not word.startswith("-") and word.strip(HOLE)]
-        operands = operands[:-1] if term == "<root-source>" else operands
+        operands = {
+            "<root>": operands,
+            "<root-source>": operands[:-1],
+            "<root-target>": operands[-1:],
+            "<root-contents>": [word for word in operands if word.endswith("*")],
+        }[term]
         paths = (_absolute(word, directory).removesuffix("/*").removesuffix("/.*") or "/" for word in operands)
         return any(_is_among(path, data["roots"], same_depth=True) for path in paths)
     return any(_fits(term, word) for word in arguments)

@@ -52,7 +52,7 @@ def program_of(words: list[str]) -> str:
 class Survey:
     """`calls` is in the order of the text. `is_whole` is false if the command was too involved to follow."""
 
-    __slots__ = ("_rules", "_size", "calls", "is_whole", "reads_secret", "sudo", "table", "unlikely")
+    __slots__ = ("_rules", "_size", "_unwrapped", "calls", "is_whole", "reads_secret", "sudo", "table", "unlikely")
 
     def __init__(self, command: str, judgement: Judgement, rules: RuleBook) -> None:
         self.table = table()
@@ -62,6 +62,8 @@ class Survey:
         self.sudo = self.reads_secret = False
         self._rules = rules
         self._size = 0
+        # Within one command, several guesses lead to the same inner wrapper.
+        self._unwrapped: set[tuple[str, ...]] = set()
         try:
             self._script(command, 0, judgement)
             self.is_whole = True
@@ -105,6 +107,7 @@ class Survey:
                     piped[id(stage)] = [*piped.get(id(source), ()), *_texts_in(source)]
                     self._spend(len(piped[id(stage)]), depth)
             elif isinstance(node, Command):
+                self._unwrapped.clear()
                 self._call(_expanded(node.words), [*piped.get(id(node), ()), *_documents(node.redirects)], depth)
             if isinstance(node, (Command, Redirected)):
                 targets = [redirect.target for redirect in node.redirects if ">" in redirect.operator]
@@ -128,14 +131,18 @@ class Survey:
             return
         self._spend(sum(map(len, words)) + len(words), depth)
         self.calls.append(words)
-        if depth:
-            self._note(self.judge_alone(words))
         wrapper = self._wrapper(words)
+        if wrapper:
+            rule = self._rules.find(program_of(words))
+            self.sudo |= bool(rule and rule.elevates)
+        elif depth:
+            self._note(self.judge_alone(words))
         if program_of(words) == "find":
             for index, word in enumerate(words):
                 if word in _FIND_ACTIONS:
                     self._call(words[index + 1 :], [], depth + 1)
-        elif wrapper:
+        elif wrapper and tuple(words) not in self._unwrapped:
+            self._unwrapped.add(tuple(words))
             self._unwrap(*wrapper, inputs, depth + 1)
 
     def _wrapper(self, words: list[str]) -> tuple[dict[str, Any], list[str]] | None:

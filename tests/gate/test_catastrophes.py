@@ -51,6 +51,7 @@ def test_what_only_looks_alike_runs(plan, entry):
         "sudo -E reboot",
         "sudo -E -u root nice -n 5 /sbin/reboot",
         "nohup reboot",
+        "nice -x " * 40 + "reboot",
         "env LD_PRELOAD='a b' reboot",
         "sh -x -c 'a=1;reboot'",
         "su --command='sleep 1; reboot'",
