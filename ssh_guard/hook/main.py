@@ -13,6 +13,7 @@ from ssh_guard.shell.errors import LimitError, ParseError
 
 MAX_PAYLOAD_BYTES = 8 << 20
 PASS, BLOCK = 0, 2
+_SECONDS_FOR_PROMPT = 1.8
 _SECONDS_FOR_RECORD = 0.5
 
 
@@ -31,7 +32,7 @@ def main(arguments: list[str]) -> int:
         block = fall_back(b"".join(received).decode(errors="replace"), error)
     if block is None:
         if os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1":
-            _offer_prompt(payload)
+            _offer_prompt(payload or {})
         return PASS
     try:
         os.write(2, block.message().encode(errors="replace"))
@@ -49,7 +50,7 @@ def main(arguments: list[str]) -> int:
 
 def _offer_prompt(payload: dict[str, object]) -> None:
     try:
-        with Deadline():
+        with Deadline(_SECONDS_FOR_PROMPT):
             from ssh_guard.hook.prompt import reply_to
 
             reply = reply_to(payload)

@@ -38,7 +38,9 @@ def reply_to(payload: dict[str, Any]) -> dict[str, object] | None:
     if payload["tool_name"] != "Bash" or payload["permission_mode"] not in _PROMPTING_MODES:
         return None
     command = call["command"].strip()
-    if call.get("run_in_background") or not ("connect.sh" in command or command.startswith("ssh-guard")):
+    if call.get("run_in_background") or len(command) > _MOST_CHARACTERS:
+        return None
+    if "connect.sh" not in command and not command.startswith("ssh-guard"):
         return None
     request = _request_in(command, payload["cwd"])
     plan = request and _waiting_plan(request)
