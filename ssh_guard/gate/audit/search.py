@@ -1,5 +1,6 @@
 """Reading the audit log, in constant memory. A line is parsed only if it is wanted, or looks damaged."""
 
+import json
 import os
 import re
 import time
@@ -8,9 +9,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
+from operator import itemgetter
 from typing import Any, BinaryIO
 
-from ssh_guard import fastjson
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.gate.audit import FIELDS, VERSION, log_path, timestamp
 
@@ -22,7 +23,8 @@ _TIME = slice(len(_START), len(_START) + len(timestamp(0)))
 _LONGEST_LINE = 1 << 23
 _DAMAGED_LINES_NAMED = 20
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
-_TYPES = dict.fromkeys(FIELDS, (str, type(None))) | dict.fromkeys(("exit_code", "duration_ms"), (int, type(None)))
+_texts_of = itemgetter(*(name for name in FIELDS if name not in ("exit_code", "duration_ms")))
+_TEXT_TYPES = {str, type(None)}
 
 
 @dataclass(frozen=True)
@@ -141,7 +143,7 @@ def _open() -> BinaryIO | None:
 def _select(lines: Iterable[tuple[int, bytes]], query: Query, damage: Damage) -> Iterator[tuple[int, bytes]]:
     since, until = (query.since or "").encode(), (query.until or "~").encode()
     wanted = [
-        (f'"{name}": '.encode(), f'"{name}": {fastjson.dumps(value)}'.encode())
+        (f'"{name}": '.encode(), f'"{name}": {json.dumps(value)}'.encode())
         for name in ("id", "host", "decision", "client")
         if (value := getattr(query, name)) is not None
     ]
@@ -164,7 +166,7 @@ def _salvage(number: int, line: bytes, damage: Damage) -> bytes:
     if record is None:
         damage.add(number)
         record = _decode(line[line.rfind(_START) :])
-    return fastjson.dumps(dict.fromkeys(FIELDS) | record).encode() if record else b""
+    return json.dumps(dict.fromkeys(FIELDS) | record).encode() if record else b""
 
 
 def _parse(lines: Iterable[tuple[int, bytes]], damage: Damage) -> Iterator[Record]:
@@ -177,8 +179,8 @@ def _parse(lines: Iterable[tuple[int, bytes]], damage: Damage) -> Iterator[Recor
 
 def _decode(line: bytes) -> Record | None:
     try:
-        record = fastjson.loads(line.decode())
-        is_whole = record["time"] and all(isinstance(record[name], types) for name, types in _TYPES.items())
+        record = json.loads(line.decode())
+        is_whole = record["time"] and "exit_code" in record and _TEXT_TYPES.issuperset(map(type, _texts_of(record)))
         return record if is_whole and record["version"] == VERSION else None
     except (ValueError, KeyError, TypeError, RecursionError):
         return None

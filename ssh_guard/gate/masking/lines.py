@@ -10,9 +10,8 @@ _REACH = 300
 
 
 def before(text: bytes, position: int) -> bytes:
-    """The line up to `position`, as far back as is worth reading. A NUL starts a line too."""
-    start = max(0, position - _REACH)
-    return text[max(start, text.rfind(b"\n", start, position) + 1, text.rfind(b"\0", start, position) + 1) : position]
+    """The line up to `position`, as far back as is worth reading."""
+    return text[max(0, position - _REACH) : position].rpartition(b"\n")[2]
 
 
 def indentation(line: bytes) -> int:

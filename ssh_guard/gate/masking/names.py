@@ -15,7 +15,9 @@ def _words(text: str) -> frozenset[str]:
 
 _SECRET_ENDINGS = ("password", "passwd", "passphrase", "passcode", "secret", "token", "pass", "pwd", "psk")
 _SECRET_WORDS = _words("pw rootpw bindpw masterauth authorization apikey")
-_LOOK_ALIKES = _words("bypass compass surpass overpass lowpass highpass askpass getpass oldpwd nopasswd chpasswd")
+_LOOK_ALIKES = _words(
+    "bypass compass surpass overpass lowpass highpass askpass getpass oldpwd nopasswd chpasswd kpasswd"
+)
 _VAGUE_WORDS = _words("key keys auth cookie salt cred creds credential credentials secrets passwords tokens")
 _SECRET_KEYS = _words(
     "api secret access private priv encryption signing master license licence app auth shared preshared account"
@@ -36,7 +38,7 @@ _OTHER_MEANINGS = {
     "key": _words("public pub host gpg pgp cache idempotency routing partition primary foreign sort object site row"),
     "token": _words("page next continuation cancellation sync lock fencing idempotency unexpected"),
 }
-_NEGATIONS = _words("no has is use using ask allow require skip show hide")
+_NEGATIONS = _words("no has is use using ask allow require skip show hide with without")
 
 
 @lru_cache(maxsize=1024)
@@ -44,7 +46,7 @@ def secrecy(name: bytes) -> int:
     words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name.decode())]
     while len(words) > 1 and words[-1] in _FORMS:
         words.pop()
-    if not words or name == b"PWD" or words[-1] in _SETTINGS:
+    if not words or name in (b"PWD", b"-Pw", b"-pw") or words[-1] in _SETTINGS:
         return HARMLESS
     last, before = words[-1], "".join(words[-2:-1])
     if last.endswith("key") and last[:-3] in _SECRET_KEYS | _OTHER_MEANINGS["key"]:
@@ -55,7 +57,7 @@ def secrecy(name: bytes) -> int:
     if _is_secret_word(last) or (last == "key" and before in _SECRET_KEYS):
         return CERTAIN
     if last in _VAGUE_WORDS or any(map(_is_secret_word, words)):
-        return LIKELY if name.isupper() and len(words) > 1 else POSSIBLE
+        return LIKELY if name.isupper() and (len(words) > 1 or last.startswith("cred")) else POSSIBLE
     return HARMLESS
 
 

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 OPTION = rb"""-(?<=[ \0"']-)(?:[pPawuU]|-user\b|-proxy-user\b)"""
 SQL = rb"IDENTIFIED (?:WITH \w{1,40} )?(?:BY|AS) '([^'\n]{1,256})'"
+PIPED = rb"""(?x)echo[ ](?:-n[ ])?(?:'([^'\n]{1,256})'|"([^"\n]{1,256})"|([^\s|]{1,256}))[ ]?\|[ ]?
+    (?:sudo[ ](?:-\w[ ])?-[a-z]{0,3}S|(?:sudo[ ])?(?:chpasswd|passwd[ ]|[^|\n]{1,80}--password-stdin))"""
 
 _ARGUMENT = rb"""(?:'([^'\n]{1,256})'|"([^"\n]{1,256})"|([^\s\0"'-][^\s\0"']*))"""
 _ANY = rb"[ \0]?" + _ARGUMENT
@@ -51,4 +53,4 @@ def _read_option(text: bytes, match: re.Match[bytes]) -> Iterator[Span]:
                 yield from read_password(text, value)
 
 
-READERS = {OPTION: _read_option, SQL: read_password}
+READERS = {OPTION: _read_option, SQL: read_password, PIPED: read_password}

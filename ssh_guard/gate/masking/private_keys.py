@@ -68,7 +68,7 @@ def _body(*, is_new: bool, margin: int = 0) -> Follower:
         if end - start >= _SHORTEST_FULL_LINE:
             line = yield start, end, is_new
             is_new, margin = False, start
-        elif is_new and re.search(rb"^$|[^-][:-]$|" + _HEADER_FIELD, line):
+        elif is_new and re.search(rb"^\W*$|[^-][:-]$|" + _HEADER_FIELD, line[:end]):
             line = yield None
         else:
             if not is_new and start < end and start <= margin + 1:

@@ -70,6 +70,7 @@ _RULES = (
     Rule("shapes.GO_DSN", b"@tcp( @unix(", needs=b"@"),
     Rule("shapes.HASH", b"$1$ $2a$ $2b$ $2y$ $5$ $6$ $7$ $y$ $gy$ $apr1$ $argon2 256$", needs=b"$"),
     Rule("options.SQL", b"IDENTIFIED", needs=b"'"),
+    Rule("options.PIPED", b"echo", needs=b"|"),
     Rule("options.OPTION", b"mysql mariadb sshpass -cli curl login mongo ldap sqlcmd ipmitool smbclient"),
 )
 # These match only where 20 bytes of base64, of either alphabet, stand in a row.

@@ -22,7 +22,7 @@ def _behind(prefixes: bytes) -> bytes:
 UNDERSCORED = rb"_(?=\w{20})%b\w{20,}" % _behind(
     b"gh[pousr]_ github_pat_ dckr_pat_ [sr]k_live_ [sr]k_test_ whsec_ npm_ hf_ do[por]_v1_ shpat_ glsa_"
 )
-HYPHENATED = rb"-(?<![0-9]-)(?=[\w-]{20})%b[\w-]{20,}" % _behind(
+HYPHENATED = rb"-(?<![0-9a-f]{2}-)(?=[\w-]{20})%b[\w-]{20,}" % _behind(
     b"sk- xox[abeprs]- xapp- glpat- glrt- gldt- pypi- tskey- GOCSPX- AGE-SECRET-"
 )
 DOTTED = rb"\.(?=[\w-]{20}|slack|com/api)(?:%b[\w.-]{20,}|%b([\w/-]{20,}))" % (
@@ -37,8 +37,8 @@ HASH = rb"""(?x)\$(?:
   | argon2(?:id|i|d)\$[\w=,$+/]{40,}
   | (?<=256\$)(\d{4,8}[:$][\w+/=]{8,64}\$[\w+/=:]{40,})
 )"""
-URL = rb"""(?x)://(?:
-    [^\s/:"'<>\[]{0,128}:(?!\d{1,5}[/?\#"',;])([^\s"<>\0]{1,256}?)@(?!sha256:)(?![^\s/?"',@]{0,256}@)(?=[\w\[/$%{])
+URL = rb"""(?x)://(?<=[a-z0-9]{2}://)(?:
+    [\w.~%+$@{}\\-]{0,128}:(?!\d{1,5}[/?\#"',;])([^\s"<>\0]{1,256}?)@(?!sha256:)(?![^\s?"',@]{0,256}(?<!/)@)(?=[\w\[/$%{])
   | ([A-Za-z0-9_]{32,128})@
 )"""
 GO_DSN = rb"@(?:tcp|unix)\("
@@ -47,7 +47,7 @@ GO_DSN = rb"@(?:tcp|unix)\("
 def _read_token(text: bytes, match: re.Match[bytes]) -> Iterator[Span]:
     if match.lastindex:
         yield match.start(match.lastindex), match.end(match.lastindex), True
-    elif not (match[0].islower() and re.fullmatch(rb"(?:[-_.](?:[a-z]+\d{0,4}|\d+[a-z]?))+", match[0][:200])):
+    elif not (match[0].islower() and re.fullmatch(rb"(?:[-_.](?:[a-z]+\d{0,5}|\d+[a-z]?))+", match[0][:200])):
         # Not a name made of words, such as `npm_config_global_prefix` or `sk-ecdsa-sha2-nistp256`.
         prefix = re.search(rb"(?:AGE-|[a-z]+_(?=pat|live|test|v1))?[A-Za-z0-9]*$", before(text, match.start())[-16:])
         yield match.start() - len(prefix[0] if prefix else b""), match.end(), True
@@ -64,7 +64,7 @@ def read_password(text: bytes, match: re.Match[bytes]) -> Iterator[Span]:
 
 
 def _read_go_dsn(text: bytes, match: re.Match[bytes]) -> Iterator[Span]:
-    word = re.split(rb"""[\s"']""", before(text, match.start()))[-1]
+    word = re.split(rb"""[\s"'\0]""", before(text, match.start()))[-1]
     password = word.rpartition(b"://")[2].partition(b":")[2]
     if values.is_secret(password, names.CERTAIN):
         yield match.start() - len(password), match.start(), True

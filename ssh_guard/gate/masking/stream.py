@@ -86,8 +86,12 @@ class Masker:
 
     def _replace(self, text: bytes, spans: list[Span], limit: int) -> bytes:
         """What is not sent yet of `text`, up to `limit` or to the end of a secret that lies across it."""
-        pieces = []
+        pieces: list[bytes] = []
+        # The start of a later window is no start of a line, and has been judged in the window before.
+        judged = min(self._sent, MARGIN // 2)
         for start, end, is_new in spans:
+            if start < judged:
+                continue
             if start >= limit:
                 break
             if start >= self._sent:

@@ -11,15 +11,17 @@ _KEYWORDS = frozenset(
     b" redacted hidden masked filtered str string bytes int bool any always never default unknown n/a".split()
 )
 _STAND_INS = rb"""(?x)
-    \W{0,3}$ | [*xX.\#_-]+$ | \d{1,3}$
-  | \$(?:[A-Z_][A-Z0-9_]*$ | [a-z_]+$ | \d$ | \{ | \( | \w+(?:->|\[))      # a variable
-  | \{\{ | \{% | \{[\w.]*\}$ | \#\{ | <% | %[({] | %[-.*\d]*[a-z]{1,2}(?:\W|$) | [@%]+[A-Za-z_]+[@%]+$   # a template
-  | <[A-Za-z][\w .'-]*>? $ | [(\[][A-Za-z ]+[)\]]$ | \[MASKED-BY | !(?:vault|secret|[A-Z][a-z]+\ )
+    .{0,2}$ | \W{3}$ | [*xX.\#_-]+$ | \d{3}$
+  | (?:PASS|PASSWORD|PATH|FILE|KEY|TOKEN|SECRET|STRING)\]?$
+  | \$(?:[A-Z_][A-Z0-9_]*(?:$|/|[: ]\$) | [a-z_]+[,;]?$ | \d$ | \{ | \( | \w+(?:->|\[))      # a variable
+  | \{\{ | \{% | \{[A-Za-z_.]*\}$ | \#\{ | <%                               # a template
+  | %[({] | %[-.*\d]*[a-z]{1,2}(?:\W|$) | [@%]+[A-Za-z_]+[@%]+$
+  | <[A-Za-z][A-Za-z_ .'-]*>?$ | [(\[][A-Za-z ]+[)\]]$ | \[MASKED-BY | !(?:vault|secret|[A-Z][a-z]+\ )
   | (?:~|\.\.?|/(?:etc|run|var|home|root|usr|opt|srv|tmp|dev|mnt|data|app|proc|path|bin|sbin|lib|secrets?))/
   | (?:https?|file|unix)://
 """
 _CODE = rb"""(?x)
-    (?:new\ |await\ |[&*!])?[A-Za-z_][\w.:>-]*[(\[](?:.*[)\],;]|.*\ .*|["'].*)?$
+    (?:new\ |await\ |[&*!])?[A-Za-z_](?:[A-Za-z_.:>-]|64|256|md5)*[(\[](?:.*[)\],;]|.*\ .*|["'].*)?$
   | (?:self|this|process|os|settings|config|options|opts|args|req|request|var|env)\.[A-Za-z_]
   | [\[{(](?:[\s"']|$) | `
 """
@@ -32,10 +34,14 @@ _CLASSES = bytes.maketrans(
 def is_secret(value: bytes, secrecy: int) -> bool:
     if secrecy == POSSIBLE:
         return looks_generated(value)
-    if value.lower() in _KEYWORDS or re.match(_STAND_INS, value) or re.search(rb"[\0-\x08\x0e-\x1f]", value):
+    if (
+        value.lower().rstrip(b",;") in _KEYWORDS
+        or re.match(_STAND_INS, value)
+        or re.search(rb"[\0-\x08\x0e-\x1f]", value)
+    ):
         return False
     if secrecy == LIKELY:
-        return len(value) >= 6 and not value.isdigit()
+        return len(value) >= 6 and not value.isdigit() and b" " not in value
     return secrecy == CERTAIN
 
 
@@ -45,7 +51,7 @@ def is_code(unquoted: bytes) -> bool:
 
 def is_prose(value: bytes) -> bool:
     words = value.lower().split()
-    return len(words) > 2 and not _SMALL_WORDS.isdisjoint(words)
+    return len(words) != 2 and not _SMALL_WORDS.isdisjoint(words)
 
 
 def is_plain_word(value: bytes) -> bool:
