@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ssh_guard.config.values import items
-from ssh_guard.gate import handling
+from ssh_guard.gate import handling, secrets
 from ssh_guard.gate.endpoints import endpoint_of, places
 from ssh_guard.gate.first_contact import with_known_keys
 from ssh_guard.gate.request import ShellRequest
@@ -32,6 +32,7 @@ def open_shell(request: ShellRequest, *, accept_key: KeyQuestion, ask_secret: Ca
                 places(),
                 directory=host.settings.get("SSH_REMOTE_PATH"),
                 sudo=request.sudo,
+                sudo_password=secrets.source(host, secrets.SUDO, ask_secret),
                 local_forwards=items(host.settings.get("SSH_LOCAL_FORWARD", "")),
                 remote_forwards=items(host.settings.get("SSH_REMOTE_FORWARD", "")),
                 ask=ask_secret,

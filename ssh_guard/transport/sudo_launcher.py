@@ -26,15 +26,22 @@ sg_xor() { sg_left=$1; set -- $2; sg_sum=;
     done; };
 """
 
+# `strace -p` counts as a read, and would show both a pad and what it hides.
+_UNTRACED = """
+sg_untraced() { while read -r sg_left sg_n; do
+    case $sg_left$sg_n in TracerPid:0) return;; TracerPid:*) return 1;; esac; done </proc/self/status; };
+"""
+
 # It outlives TERM, since sudo would count an askpass that ends without an answer as a failed attempt.
 _ASKPASS = rf"""
-set +avx; unset -f printf; unset IFS sg_pad sg_sum sg_left sg_n sg_text; trap "" TERM; {_XOR}
+set +avx; unset -f printf; unset IFS sg_pad sg_sum sg_left sg_n sg_text; trap "" TERM; {_XOR} {_UNTRACED}
 : | {{ exec 3<>/proc/self/fd/0; read -r sg_self sg_n </proc/self/stat;
     sg_pad=$(echo $(od -An -v -to1 -N{BYTES} /dev/urandom));
     echo "ask $sg_self $sg_pad" >>"$SUDO_GUARD_BROKER" && read -r sg_text <&3 &&
     [ ${{#sg_text}} = {_PAD_LENGTH} ] || exit 1;
     sg_xor "$sg_text" "$sg_pad"; sg_text=;
-    for sg_n in $sg_sum; do sg_text="$sg_text\\$sg_n"; [ $sg_n = 012 ] && break; done; printf "$sg_text"; }}
+    for sg_n in $sg_sum; do sg_text="$sg_text\\$sg_n"; [ $sg_n = 012 ] && break; done;
+    sg_untraced && printf "$sg_text"; }}
 """
 
 # sudo gives its askpass one argument, the prompt, and awk takes its one argument as a program.
@@ -42,7 +49,10 @@ _PROMPT = r'BEGIN { system("eval \"$SUDO_GUARD_ASKPASS\"") }'
 
 # A `sudo -v` of our own has the first try, while the script's sudos wait. Theirs would not tell us how it went.
 _BROKER = f"""
-sg_answer() {{ [ ${{#2}} = {_PAD_LENGTH} ] && sg_xor "$sg_password" "$2" && echo $sg_sum >>/proc/$1/fd/3; }};
+sg_alone() {{ sg_untraced ||
+    {{ echo "$sg_tag sudo-failed the password is not given to a traced process" >&4; false; }}; }};
+sg_answer() {{ [ ${{#2}} = {_PAD_LENGTH} ] && sg_alone &&
+    sg_xor "$sg_password" "$2" && echo $sg_sum >>/proc/$1/fd/3; }};
 sg_try() {{
     {{ read -r sg_self sg_n </proc/self/stat; exec 8>&1;
         SUDO_GUARD_BROKER=/proc/$sg_self/fd/8 sudo -A -k -v 2>&1; echo "ended $?"; }} |
@@ -51,7 +61,8 @@ sg_try() {{
         ended) [ $sg_word = 0 ] && exit; echo "$sg_tag sudo-failed $sg_said" >&4; exit 1;;
         *) sg_said="$sg_said $sg_verb $sg_word $sg_rest";;
     esac; done; exit 1; }}; }};
-sg_broker() {{ trap "" TERM; read -r sg_verb sg_asker sg_its_pad <&5; echo "$sg_tag sudo-asks $sg_proof" >&4;
+sg_broker() {{ trap "" TERM; read -r sg_verb sg_asker sg_its_pad <&5;
+    sg_alone && echo "$sg_tag sudo-asks $sg_proof" >&4;
     until [ ${{#sg_text}} = {_PAD_LENGTH} ]; do read -r sg_text <&7 || return; done;
     sg_xor "$sg_text" "$sg_pad"; sg_password=$sg_sum; sg_try || {{ read -r sg_text <&7; return; }};
     while sg_answer $sg_asker "$sg_its_pad"; read -r sg_verb sg_asker sg_its_pad <&5; do :; done; }};
@@ -91,7 +102,8 @@ sg_start() {{
         unset sg_proof sg_pad; sg_sort <&3 & sg_helpers="$sg_helpers $!";
         exec 3<&6 5<&- 6<&- 7<&-;
     fi >/dev/null;
-    unset sg_proof sg_pad sg_n sg_text; unset -f sg_xor sg_answer sg_try sg_broker sg_sort sg_pipe sg_askpass_file; }};
+    unset sg_proof sg_pad sg_n sg_text;
+    unset -f sg_xor sg_untraced sg_alone sg_answer sg_try sg_broker sg_sort sg_pipe sg_askpass_file; }};
 """
 
 # sudo passes a signal on only if it comes from outside its process group, and answers ALRM by killing its command.
@@ -106,7 +118,9 @@ sg_as_root() { sg_foreign && sudo $sg_option -l kill && sudo $sg_option kill -$1
 sg_relay() { setsid sh -c "kill -$1 $(echo $sg_sudos)"; };
 sg_on() { case $1 in
     start) sg_start;;
-    stop) sg_sudos=$(pgrep -s $2 -x sudo); sg_undecided $2 && echo "$sg_tag sudo-slow" >>/proc/$2/fd/4; kill -STOP $2;;
+    stop) sg_sudos=$(pgrep -s $2 -x sudo); sg_undecided $2 && echo "$sg_tag sudo-slow" >>/proc/$2/fd/4;
+        kill -STOP $2 && while read -r sg_n sg_n sg_n sg_text </proc/$2/stat; do
+            case $sg_n in [RS]) kill -STOP $2;; *) break;; esac; done;;
     term) if sg_foreign; then
             { sg_relay TERM; sleep 0.2; sg_as_root TERM; sg_foreign && sleep 1; sg_as_root KILL; sg_relay ALRM; } &
             sg_n=0; while [ $sg_n -lt 30 ] && kill -0 $!; do sleep 0.1; sg_n=$((sg_n + 1)); done;
@@ -120,7 +134,7 @@ esac >/dev/null; };
 def extension(*, with_password: bool) -> bytes:
     """One line of shell."""
     option = "-A" if with_password else "-n"
-    password_parts = _XOR + _BROKER + _SORTER + _START if with_password else "sg_start() { :; };"
+    password_parts = _XOR + _UNTRACED + _BROKER + _SORTER + _START if with_password else "sg_start() { :; };"
     return " ".join(f"sg_option={option} sg_helpers=; {password_parts} {_HOOKS}".split()).encode()
 
 

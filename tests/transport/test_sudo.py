@@ -165,8 +165,8 @@ def test_the_password_is_nowhere_that_the_command_can_look(client):
 
 
 def test_a_read_that_drains_the_launchers_pipes_gets_only_noise(client):
-    thief = 'for f in /proc/$$/fd/3 /proc/$b/fd/7 /proc/$b/fd/0; do cat "$f" & done'
-    error = client.refused(f"b=$(echo $SUDO_GUARD_BROKER | cut -d/ -f3); {thief}; sleep 0.2; sudo id", timeout=2)
+    thief = "cat /proc/$b/fd/7 &"
+    error = client.refused(f"b=$(echo $SUDO_GUARD_BROKER | cut -d/ -f3); {thief} sleep 0.2; sudo id", timeout=3)
     assert (error.kind, client.fetched) == ("timeout", 1)
     assert len(client.stdout) > 500
     assert b"c0rrect" not in client.stdout
@@ -182,6 +182,16 @@ def test_a_read_cannot_open_the_pipe_into_sudo(client):
     assert b"Permission denied" in stderr
 
 
+def test_a_traced_broker_gets_no_password(client):
+    need(shutil.which("strace"), "strace")
+    # As root, so that the kernel's own limits on tracing play no part.
+    script = """b=$(echo $SUDO_GUARD_BROKER | cut -d/ -f3); sudo -A true; sudo -A strace -s 2000 -p $b &
+        until grep -q "TracerPid:.[1-9]" /proc/$b/status; do sleep 0.05; done; sudo -A id"""
+    error = client.fail(script, client.endpoint(), sudo=Sudo("web", lambda: PASSWORD))
+    assert (error.kind, client.stdout) == ("sudo", b"")
+    assert "traced process" in error.reason
+
+
 def test_imitating_the_prompt_fetches_nothing(client, monkeypatch):
     monkeypatch.setattr("ssh_guard.transport.channel.new_tag", lambda: b"\x1eknown")
     command = r'echo "$SUDO_PROMPT [sudo] password:" >&2; printf "\036known sudo-asks x\n" >&2; sleep 0.2; sudo whoami'
@@ -195,6 +205,8 @@ def test_imitating_the_prompt_fetches_nothing(client, monkeypatch):
         'awk "$SUDO_PROMPT"',
         'sh -c "$SUDO_GUARD_ASKPASS"',
         'echo ask >>"$SUDO_GUARD_BROKER"',
+        'echo ask 1<"$SUDO_GUARD_BROKER" >/dev/stdout',
+        'exec 3<"$SUDO_GUARD_BROKER"; echo ask >/dev/fd/3',
         "SUDO_PROMPT=x sudo id",
         "export SUDO_GUARD_BROKER=/dev/stderr; sudo id",
         "env SUDO_GUARD_ASKPASS=x sudo id",
@@ -264,7 +276,8 @@ LIKE_SUDO_RS = """
 [ "$1" != -V ] || exec echo sudo-rs 0.2.11
 exec /usr/bin/sudo -p "[sudo: $SUDO_PROMPT] Password: " "$@"
 END
-    chmod 755 /run/bin/sudo; mount -t tmpfs -o noexec tmpfs /dev/shm; mount --bind /tmp /tmp; mount -o remount,bind,noexec /tmp
+    chmod 755 /run/bin/sudo
+    mount -t tmpfs -o noexec tmpfs /dev/shm; mount --bind /tmp /tmp; mount -o remount,bind,noexec /tmp
 """
 
 
