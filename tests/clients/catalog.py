@@ -31,7 +31,15 @@ class ClaudeCode:
         switches = ["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY"]
         environment = dict.fromkeys([*switches, "DISABLE_ERROR_REPORTING"], "1")
         environment |= {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "dummy", "CLAUDE_CODE_MAX_RETRIES": "0"}
-        return ["-p", "Go.", "--permission-mode", "bypassPermissions" if unattended else "default"], environment
+        mode = "bypassPermissions" if unattended else "default"
+        return [
+            "-p",
+            "Go.",
+            "--permission-mode",
+            mode,
+            "--allowedTools",
+            "Grep",
+        ], environment  # Not offered by default.
 
 
 CLIENTS = {"claude-code": ClaudeCode()}
