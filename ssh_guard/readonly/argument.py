@@ -8,7 +8,9 @@ from ssh_guard.shell.tree import Arithmetic, Parameter, Part, ProcessSubstitutio
 
 # Stands for text that is known only at run time. No real argument can hold it.
 HOLE = "\0"
-NUMERIC_PARAMETERS = frozenset(("$", "?", "#", "!", "RANDOM", "SECONDS", "PPID", "UID", "EUID", "EPOCHSECONDS"))
+# These are empty before the first job, in dash, or in an older bash.
+_NUMBERS_OR_EMPTY = frozenset(("!", "RANDOM", "SECONDS", "UID", "EUID", "EPOCHSECONDS"))
+NUMERIC_PARAMETERS = frozenset(("$", "?", "#", "PPID", *_NUMBERS_OR_EMPTY))
 
 
 class Argument:
@@ -18,6 +20,7 @@ class Argument:
         "globs",
         "must_be_operand",
         "must_be_single",
+        "must_look",
         "placeholder",
         "splits",
         "text",
@@ -32,12 +35,16 @@ class Argument:
         self.globs = _is_glob(word)
         first = word.parts[0] if word.parts else None
         if isinstance(first, Text) and not first.quoted and first.value.startswith("~"):
-            self.text = f"/{HOLE}{''.join(self.text.partition('/')[1:])}"
+            user, slash, path = self.text[1:].partition("/")
+            # What names no account stays as it is written, as `~@host:file` does.
+            is_account = not user or user.replace("-", "_").replace(".", "_").isidentifier()
+            self.text = f"{'/' * is_account}{HOLE}{slash}{path}"
         # What xargs or find replaces in this word, if anything.
         self.placeholder = ""
         # What the server must check once the word is expanded; see `checks`.
         self.must_be_single = False
         self.must_be_operand = False
+        self.must_look = ""  # "plain", or "valued" for an option whose value is attached.
         self._whole: Argument | None = None
 
     @classmethod
@@ -83,7 +90,15 @@ class Argument:
         if self._whole:
             self._whole.rewrite(self._whole.text[: len(self._whole.text) - len(self.text)] + value)
         self.word, self.text, self.globs, self.splits = Word.of(value), value, False, False
+        self.forget_checks()
+
+    def forget_checks(self) -> None:
         self.must_be_single = self.must_be_operand = False
+        self.must_look = ""
+
+    @property
+    def checks(self) -> list[str]:
+        return [*["one"] * self.must_be_single, *["operand"] * self.must_be_operand, *self.must_look.split()]
 
     def quote_glob(self) -> None:
         """Take `*?[` as written. That is what bash does if no file matches, and what `sed s/a.*//` means."""
@@ -107,8 +122,10 @@ def _known_text(part: Part) -> str:
 
 
 def _splits(part: Part) -> bool:
-    if isinstance(part, Text) or is_numeric(part):
+    if isinstance(part, Text):
         return False
+    if is_numeric(part):
+        return isinstance(part, Parameter) and not (part.quoted or part.prefix) and part.name in _NUMBERS_OR_EMPTY
     if isinstance(part, Parameter):
         is_list = part.name == "@" or part.prefix == "!" or (part.subscript is not None and part.subscript.text == "@")
         # `"${x:-$@}"` gives several words in spite of its quotes.

@@ -6,6 +6,7 @@ import posixpath
 
 from ssh_guard.readonly import credentials, names, variables
 from ssh_guard.readonly.argument import HOLE, Argument
+from ssh_guard.readonly.commands import pass_parameters
 from ssh_guard.readonly.programs import run_inner_command
 from ssh_guard.readonly.verdict import UNKNOWN, Objection
 from ssh_guard.shell.syntax import is_name
@@ -21,6 +22,7 @@ def cd(call: Call) -> None:
     shell = call.context.shell
     target = call.operands[0] if call.operands else Argument.of("/~")
     shell.directory = posixpath.normpath(posixpath.join(shell.directory, target.text))[-4096:]
+    call.context.inquiry.enters_untrusted_directory |= variables.is_untrusted(shell.directory)
     for name in ("PWD", "OLDPWD"):
         target.flow.feed(call.context.inquiry.variable(name))
 
@@ -109,6 +111,14 @@ def declare(call: Call) -> None:
     inquiry.postpone(check)
 
 
+def set_parameters(call: Call) -> None:
+    if [word.value for word in call.arguments[1:2]] != ["--"]:
+        raise Objection(UNKNOWN, "these settings of `set` are not known to be harmless", call.rule.hint)
+    for word in call.operands:
+        word.forget_checks()  # After `--` they are all values.
+    pass_parameters(call.operands, call.context)
+
+
 def unset(call: Call) -> None:
     for word in call.operands:
         name = call.literal(word, "variable")
@@ -123,11 +133,11 @@ def printenv(call: Call) -> None:
                 raise credentials.secret_variable(name.replace(HOLE, "*"))
 
     call.context.inquiry.postpone(check)
-    call.context.output.learn(has_contents=True)
+    call.context.output.learn([] if call.operands else [credentials.ENVIRONMENT], has_contents=True)
 
 
 def _need_single_words(call: Call) -> None:
     """The server's check would run the builtin in another process, where it sets nothing."""
     for word in call.arguments:
-        if word.must_be_single or word.must_be_operand or word.splits:
+        if word.checks or word.splits:
             raise Objection(UNKNOWN, f"{word.shown} could name any variable for `{call.name}`", "Put it in quotes.")

@@ -63,18 +63,19 @@ class Call:
 
     def drop(self, *names: str) -> None:
         """Leave options out. In a bundle, only the letter goes."""
+        gone: set[Argument] = set()
         for option in reversed(self.options):
             if option.name not in names:
                 continue
             word, offset = option.argument, option.offset
             rest = word.text[:offset] + ("" if option.values else word.text[offset + 1 :]) if offset else "-"
-            gone = [value for value in option.values if value in self.arguments]
+            gone.update(option.values)
             if rest == "-":
-                gone.append(word)
+                gone.add(word)
             else:
                 self.literal(word, "option")
                 word.rewrite(rest)
-            self.arguments = [argument for argument in self.arguments if argument not in gone]
+        self.arguments = [argument for argument in self.arguments if argument not in gone]
         self.options = [option for option in self.options if option.name not in names]
 
     def set_environment(self, name: str, value: str) -> None:

@@ -14,8 +14,10 @@ no() { echo "ssh-guard: this call did not run: $1" >&2; exit 126; }
 end() { case $m in *:one*) [ $n = 1 ] || no "a word that must be one argument expanded to $n";; esac; }
 k=$1 i=0 n=0 m= c=; shift
 for a do i=$((i+1)); case $a in
-TAG:end|TAG:one|TAG:one-operand|TAG:operands) end; m=$a n=0 k=$((k-1));;
+TAG:*) end; m=$a n=0 k=$((k-1));;
 *) case $m in *operand*) case $a in -?*|[\\;+]) no "a value found at run time looks like an option";; esac;; esac
+case $m in *plain*) case $a in ''|[!A-Za-z0-9_]*|*[!A-Za-z0-9_.@:-]*) no "a value is no plain name";; esac;; esac
+case $m in *valued*) case $a in -?) no "the value of $a is empty";; esac;; esac
 n=$((n+1)) c="$c \\"\\${$i}\\"";; esac; done
 end; [ $k = 0 ] || no "a value found at run time imitates a marker"; eval "exec $c"\
 """
@@ -23,21 +25,15 @@ end; [ $k = 0 ] || no "a value found at run time imitates a marker"; eval "exec 
 
 def with_checks(arguments: list[Argument], depth: int) -> list[Argument]:
     """The call, run through the checking script if any of its words asks for a check."""
-    if not any(argument.must_be_single or argument.must_be_operand for argument in arguments):
+    if not any(argument.checks for argument in arguments):
         return arguments
     tag = f"ssh-guard-check-{depth}"
     marked = []
     for argument in arguments:
-        kind = _kind_of_check(argument)
-        argument.must_be_single = argument.must_be_operand = False
+        kind = "-".join(argument.checks)
+        argument.forget_checks()
         marked += [Argument.of(f"{tag}:{kind}"), argument, Argument.of(f"{tag}:end")] if kind else [argument]
     if marked[-1] is not arguments[-1]:
         marked.pop()  # xargs and `find -exec {} +` put their words last.
     count = str(len(marked) - len(arguments))
     return [*map(Argument.of, ("sh", "-c", _SCRIPT.replace("TAG", tag), "sh", count)), *marked]
-
-
-def _kind_of_check(argument: Argument) -> str:
-    if argument.must_be_single:
-        return "one-operand" if argument.must_be_operand else "one"
-    return "operands" if argument.must_be_operand else ""

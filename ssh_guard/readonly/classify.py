@@ -30,9 +30,22 @@ def classify(
     """
     if len(command.encode(errors="replace")) > MAX_COMMAND_BYTES:
         return Judgement(Objection(UNKNOWN, "the command is longer than 64 KiB", "Split it into several calls."))
-    inquiry = Inquiry(rules or RuleBook(), sudo_options, judge_script)
+    book = rules or RuleBook()
+
+    def attempt(unrolls: bool) -> Judgement:
+        inquiry = Inquiry(book, sudo_options, judge_script)
+        inquiry.unrolls = unrolls
+        judgement = _judge(Shell(parse(command), posix, directory), inquiry, has_input)
+        if judgement.verdict == UNKNOWN and inquiry.could_unroll and not (unrolls or judgement.denied):
+            # `for s in a b; do service $s status; done` can be proved only round by round.
+            try:
+                return attempt(unrolls=True)
+            except LimitError:
+                return judgement
+        return judgement
+
     try:
-        return _judge(Shell(parse(command), posix, directory), inquiry, has_input)
+        return attempt(unrolls=False)
     except LimitError as error:
         objection = Objection(UNKNOWN, str(error), "Split it into simpler calls.")
     except RecursionError:

@@ -7,9 +7,9 @@ from ssh_guard.readonly.argument import Argument
 from ssh_guard.readonly.checks import with_checks
 from ssh_guard.readonly.expansions import expand, judge_subscript, judge_word
 from ssh_guard.readonly.programs import judge_call
-from ssh_guard.readonly.redirects import judge_redirects
+from ssh_guard.readonly.redirects import SOCKETS, judge_redirects
 from ssh_guard.readonly.verdict import UNKNOWN, Objection
-from ssh_guard.shell.tree import Assignment, Command, Statement, Word
+from ssh_guard.shell.tree import Assignment, Command, Redirect, Statement, Word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,9 +17,11 @@ if TYPE_CHECKING:
 
 FUNCTION_PREFIX = "ssh_guard_function_"
 _DECLARATIONS = ("export", "local", "declare", "typeset", "readonly")
+_MAX_REPEATED_TEXT = 4096
 
 
 def judge_command(command: Command, context: Context) -> Command:
+    command = _as_port_probe(command)
     words = command.words
     if words and words[0].text in _DECLARATIONS:
         from ssh_guard.readonly.arithmetic import quoted
@@ -52,8 +54,25 @@ def judge_command(command: Command, context: Context) -> Command:
     return Command([argument.word for argument in arguments], assignments, redirects)
 
 
-def printed_text(statement: Statement) -> str | None:
-    """All that a judged `echo`, `printf` or `true` prints, if every shell agrees on it."""
+def _as_port_probe(command: Command) -> Command:
+    """`echo >/dev/tcp/HOST/PORT` asks whether a port is open. `true </dev/tcp/HOST/PORT` does so and sends nothing."""
+
+    def opens_socket(redirect: Redirect) -> bool:
+        is_socket = Argument(redirect.target).text.startswith(SOCKETS)
+        return is_socket and redirect.operator == ">" and not redirect.descriptor
+
+    if not any(map(opens_socket, command.redirects)):
+        return command
+    words = [word.text for word in command.words]
+    inputs = [redirect.target.text for redirect in command.redirects if redirect.operator.startswith("<")]
+    if words not in ([], [":"], ["true"], ["echo"], ["echo", ""]) and (words, inputs) != (["cat"], ["/dev/null"]):
+        return command
+    redirects = [Redirect("<", each.target) if opens_socket(each) else each for each in command.redirects]
+    return Command([Word.of("true")], command.assignments, redirects)
+
+
+def printed_text(statement: Statement, posix: bool) -> str | None:
+    """All that a judged `echo`, `printf` or `true` prints, if every shell that may run it agrees."""
     if not isinstance(statement, Command) or statement.redirects:
         return None
     values = [Argument(word).value for word in statement.words]
@@ -63,12 +82,21 @@ def printed_text(statement: Statement) -> str | None:
     program, *operands = texts
     if program in ("true", ":"):
         return ""
-    if program == "echo" and not any(text.startswith("-") or "\\" in text for text in operands):
-        return " ".join(operands) + "\n"
-    if program == "printf" and len(operands) == 1 and not operands[0].startswith("-"):
-        text = operands[0].replace("\\n", "\n").replace("\\r", "\r")
-        return None if "%" in text or "\\" in text else text
+    if program == "echo":
+        flags = operands.pop(0) if not posix and operands[:1] in (["-n"], ["-e"], ["-ne"], ["-en"]) else ""
+        text = " ".join(map(_with_line_breaks, operands) if "e" in flags else operands)
+        return None if text.startswith("-") or "\\" in text else text + "\n" * ("n" not in flags)
+    if program == "printf" and operands and not operands[0].startswith("-"):
+        before, directive, after = _with_line_breaks(operands[0]).partition("%s")
+        if "%" in before + after or "\\" in before + after or (operands[1:] and not directive):
+            return None
+        if (len(operands) - 1) * len(operands[0]) < _MAX_REPEATED_TEXT:
+            return "".join(before + text + after for text in operands[1:] or [""])
     return None
+
+
+def _with_line_breaks(text: str) -> str:
+    return text.replace("\\n", "\n").replace("\\r", "\r")
 
 
 def _call_function(arguments: list[Argument], context: Context) -> None:

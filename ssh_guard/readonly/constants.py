@@ -13,10 +13,14 @@ if TYPE_CHECKING:
 
 
 def note_constant(name: str, value: str, shell: Shell) -> None:
+    if is_set_once(name, shell):
+        shell.constants[name] = value
+
+
+def is_set_once(name: str, shell: Shell) -> bool:
     if shell.times_named is None:
         shell.times_named = _count_names(shell)
-    if shell.times_named.get(name) == 1 and "IFS" not in shell.times_named:
-        shell.constants[name] = value
+    return shell.times_named.get(name) == 1 and "IFS" not in shell.times_named
 
 
 def substitute(word: Word, shell: Shell, split: bool) -> list[Word]:
@@ -52,8 +56,12 @@ def _count_names(shell: Shell) -> dict[str, int]:
         found = []
         if isinstance(node, Assignment | For) or (isinstance(node, Parameter) and node.operator.endswith("=")):
             found = [node.name]
-        elif isinstance(node, Text) and "/" not in node.value[:1]:
+        elif isinstance(node, Text) and not _is_path_or_option(node.value):
             found = "".join(char if char.isalnum() or char == "_" else " " for char in node.value).split()
         for name in found:
             counts[name] = counts.get(name, 0) + 1
     return counts
+
+
+def _is_path_or_option(text: str) -> bool:
+    return text.startswith("/") or (text.startswith("-") and text[1:].isalpha())

@@ -31,6 +31,9 @@ class Inquiry:
         self.denial: Objection | None = None
         self.reads_secret = False
         self.elevates = False
+        self.enters_untrusted_directory = False
+        # Whether each round of a loop over written-out words is judged by itself, and whether there is such a loop.
+        self.unrolls = self.could_unroll = False
         self.sudo_words: list[Word] = []
         # By the id of the word that brings it: that word, and the script's text, tree and whether it is POSIX.
         self.inner_scripts: dict[int, tuple[Word, str, Script, bool]] = {}

@@ -18,6 +18,12 @@ if TYPE_CHECKING:
     from ssh_guard.readonly.context import Context
 
 NAMES_HINT = "`env | cut -d= -f1` shows the names without the values, and `${NAME:+set}` whether one is set."
+# Among a flow's literals, these say that the text lists a process's variables, and that their values were cut off.
+ENVIRONMENT = f"{HOLE}={HOLE}"
+NAMES_ONLY = f"{HOLE}="
+
+# What looking one path up counts towards the command's expanded size.
+_COST_OF_A_PATH = 16
 
 # The groups' patterns by the literal end of their last part, as most paths then need no matching at all.
 _patterns: dict[str, list[tuple[list[str], dict[str, str]]]] = {}
@@ -46,6 +52,7 @@ def watch_file(path: Argument, context: Context, delimiter: str = "") -> None:
 
     def check() -> None:
         for candidate in path.candidates():
+            context.inquiry.spend(len(candidate) + len(directory) // 8 + _COST_OF_A_PATH)
             objection = credential_objection(candidate, directory, delimiter)
             if objection:
                 raise objection
@@ -68,6 +75,17 @@ def watch_for_secret_variable(argument: Argument, context: Context, *, is_printe
 
     if HOLE in argument.text:
         context.inquiry.postpone(check)
+
+
+def watch_search_of_environment(patterns: list[Argument], context: Context) -> None:
+    """`env | grep PASSWORD` prints a secret as surely as `echo $PASSWORD` does."""
+    literals = context.stdin.flow.literals
+    if ENVIRONMENT not in literals or NAMES_ONLY in literals:
+        return
+    for pattern in patterns:
+        for name in "".join(char if char.isalnum() or char == "_" else " " for char in pattern.text).split():
+            if names.is_secret_name(name.upper()):
+                context.inquiry.record(secret_variable(name))
 
 
 def secret_variable(name: str) -> Objection:

@@ -75,6 +75,7 @@ def _judge_part(part: Part, flow: Flow, context: Context) -> Part:
     inquiry = context.inquiry
     if isinstance(part, CommandSubstitution):
         inner = context.having(stdin=context.stdin.shared(), output=flow, deeper=True)
+        flow.feed(context.output)  # It can also print past the substitution, through stderr.
         return CommandSubstitution(inquiry.judge_script(part.body, inner), part.quoted)
     if isinstance(part, ProcessSubstitution):
         stdin = context.stdin.shared() if part.direction == "<" else Input(None, context.output)
@@ -118,4 +119,6 @@ def _judge_parameter(part: Parameter, flow: Flow, context: Context) -> Parameter
         flow.learn(has_contents=name in ("_", "BASH_COMMAND"))
     if operator in ("=", ":="):
         variables.assign(name, flow, context)
+        if subscript:
+            inquiry.arrays.add(name)
     return Parameter(name, part.quoted, part.prefix, subscript, operator, operands)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ssh_guard.readonly.credentials import credential_objection
+from ssh_guard.readonly.credentials import NAMES_ONLY, credential_objection, watch_search_of_environment
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,6 +13,8 @@ def grep(call: Call) -> None:
     """grep and its kin. The rule says whether any option can write."""
     shows_lines = not call.has("-l", "--files-with-matches", "--files-without-match", "-c", "--count", "-q", "--quiet")
     files = call.operands[not call.has("-e", "--regexp", "-f", "--file") :]
+    if shows_lines and not files and not call.has("-v", "--invert-match"):
+        watch_search_of_environment([*call.operands, *call.values("-e", "--regexp")], call.context)
     is_recursive = call.has("-r", "-R", "--recursive", "--dereference-recursive", "-d", "--directories")
     call.context.output.learn(has_contents=shows_lines and is_recursive)
     for path in (*files, *call.values("--include", "--glob", "-g")):
@@ -33,6 +35,8 @@ def cut(call: Call) -> None:
     delimiter = (delimiters[0] or "") if is_plain and fields == ["1"] and len(delimiters) == 1 else ""
     for path in call.operands:
         call.shows_file(path, delimiter)
+    if delimiter == "=":
+        call.context.output.learn([NAMES_ONLY])
     if delimiter and any(credential_objection(path.text, call.context.shell.directory) for path in call.operands):
         call.insert("-s")  # A line with no delimiter is the rest of a value.
 

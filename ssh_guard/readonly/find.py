@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ssh_guard.readonly.argument import HOLE, Argument
-from ssh_guard.readonly.flow import Flow
+from ssh_guard.readonly.flow import MAX_LITERALS, Flow
 from ssh_guard.readonly.programs import require_operand
 from ssh_guard.readonly.verdict import READ, UNKNOWN, WRITE, Objection
 from ssh_guard.readonly.wrappers import judge_with_placeholder
@@ -41,7 +41,7 @@ def judge(call: Call) -> None:
             values = _take_values(call, word, pending)
             sent += values
             if word.value in _NAME_TESTS and previous not in ("!", "-not") and not _prunes(pending):
-                found.learn([f"{start}/{values[0].text}" for start in starts or ["."]])
+                found.learn([f"{start}/{values[0].text}" for start in starts[:MAX_LITERALS] or ["."]])
         previous = word.text
     call.arguments = sent
 

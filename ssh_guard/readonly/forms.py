@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 # Only `.*` can match this, so a pattern that takes it in a hole's place takes any text there.
 _ANY_TEXT = "".join(map(chr, range(128))) * 2
+_PLAIN = r"(?a)\w[\w.@:-]*"
 
 
 def match(name: str, rule: Rule, words: list[Argument]) -> list[Parsed]:
@@ -47,6 +48,14 @@ def fits(pattern: str, text: str) -> bool:
     if any(look in pattern for look in ("(?!", "(?=", "(?<")) or text.count(HOLE) > 16:
         return False
     return all(fits(pattern, text.replace(HOLE, filling)) for filling in ("", _ANY_TEXT.replace(HOLE, "\uffff")))
+
+
+def fits_as_glob(pattern: str, word: Argument) -> bool:
+    """Whether the word is a glob of absolute paths, as `/dev/sd?` is, and all that it can give match."""
+    if not word.globs or word.splits or not word.text.startswith("/") or word.word.parts[0].quoted:
+        return False
+    start = min(word.text.index(mark) for mark in "*?[(" if mark in word.text)
+    return fits(pattern, word.text[:start].rstrip("@!+") + HOLE)
 
 
 class _OtherForm(Objection):
@@ -100,8 +109,13 @@ def _check_required_options(parsed: Parsed) -> None:
 def _check_values(parsed: Parsed) -> None:
     rule = parsed.rule
     for option, kind, value in typed_values(parsed):
-        if kind in rule.patterns:
-            if not option and not value.is_single:
+        if kind == "plain":
+            if value.value is None and not option:
+                parsed.looks.append((value, kind))
+            if (value.value is None and not option) or fits(_PLAIN, value.value or ""):
+                continue
+        elif kind in rule.patterns:
+            if not option and not value.is_single and not fits_as_glob(rule.patterns[kind], value):
                 parsed.single.append(value)  # Only the first word of several would be known to match.
             if fits(rule.patterns[kind], value.text):
                 continue

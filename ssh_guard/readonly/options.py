@@ -42,6 +42,7 @@ class Parsed:
         self.doubt: Objection | None = None  # Refuses the call, unless something stricter does.
         self.single: list[Argument] = []  # Words that the server must find to be one word,
         self.no_options: list[Argument] = []  # and to be no option.
+        self.looks: list[tuple[Argument, str]] = []  # See `Argument.must_look`.
         self.spelled_out: list[tuple[Argument, str]] = []
         self._words = words
         self._position = 0
@@ -126,7 +127,10 @@ class Parsed:
             attached = [word.after(start)] if arity and offset + 1 < len(word.text) else []
             if attached and not attached[0].text.strip(HOLE) and arity > 0 and start == offset + 1:
                 # If the variable in `-n$N` were empty, the option would take the next word.
-                self._refuse_unless_unrestricted(f"{word.shown} may be an option without its value", f'-{letter} "$x"')
+                self.looks.append((word, "valued"))
+                if offset > 1:
+                    reason = f"{word.shown} may be an option without its value"
+                    self._refuse_unless_unrestricted(reason, f'-{letter} "$x"')
             self._add(Option(f"-{letter}", word, kind, attached, offset), arity)
             if arity:
                 return

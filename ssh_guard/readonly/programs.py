@@ -105,8 +105,10 @@ def _ask_server_to_check(level: Parsed, call: Call) -> None:
     for option in level.options:
         option.argument.quote_glob()
     for _, kind, value in forms.typed_values(level):
-        if kind in level.rule.patterns:
+        if kind in level.rule.patterns and not forms.fits_as_glob(level.rule.patterns[kind], value):
             value.quote_glob()
+    for word, look in level.looks:
+        word.must_look = look
     for word in level.single:
         word.must_be_single |= not word.is_single
     for word in level.no_options:

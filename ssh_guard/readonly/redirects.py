@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 HARMLESS_TARGETS = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2")
 _INPUT_DESCRIPTORS = ("", "0", *"3456789")
-_SOCKETS = ("/dev/tcp/", "/dev/udp/")
+SOCKETS = ("/dev/tcp/", "/dev/udp/")
 
 
 def judge_redirects(redirects: list[Redirect], context: Context) -> tuple[list[Redirect], Context]:
@@ -43,7 +43,7 @@ def _judge_output(redirect: Redirect, context: Context) -> Redirect:
     target = _target(redirect, context)
     is_copy = operator == ">&" and (target.text.isdecimal() or target.text == "-")
     if not is_copy and target.value not in HARMLESS_TARGETS:
-        if target.text.startswith(_SOCKETS):
+        if target.text.startswith(SOCKETS):
             reason = f"`{operator}` sends data to {target.shown}"
             raise Objection(UNKNOWN, reason, "To test a port, use `nc -z HOST PORT` or `true </dev/tcp/HOST/PORT`.")
         reason = f"`{operator}` writes to the file {target.shown}"
@@ -69,10 +69,10 @@ def _judge_input(redirect: Redirect, context: Context) -> tuple[Redirect, Input]
         if operator == "<&" and target.value not in _INPUT_DESCRIPTORS[1:]:
             raise _unknown_descriptor(redirect, target)
         known = target.text.partition(HOLE)[0]
-        if any(socket.startswith(known) or known.startswith(socket) for socket in _SOCKETS):
+        if any(socket.startswith(known) or known.startswith(socket) for socket in SOCKETS):
             credentials.watch_for_contents(target, "bash's /dev/tcp", context)
-        if known.startswith(_SOCKETS):
-            context.inquiry.destinations.append(target.text[len(_SOCKETS[0]) :].replace("/", ":"))
+        if known.startswith(SOCKETS):
+            context.inquiry.destinations.append(target.text[len(SOCKETS[0]) :].replace("/", ":"))
         credentials.watch_file(target, context)
         text = "" if target.value == "/dev/null" else None
         flow.learn(has_contents=text is None and target.text != f"/dev/fd/{HOLE}")

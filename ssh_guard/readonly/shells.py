@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from ssh_guard.readonly.call import Call
 
-# Takes the place of `{}` while a script is parsed. It cannot be part of a variable's name.
+# With a parameter's position and a `%`, takes the place of a value while a script is parsed. No name can hold it.
 _STAND_IN = "%ssh-guard-item%"
 
 
@@ -37,7 +37,7 @@ def shell(call: Call) -> None:
         raise Objection(UNKNOWN, f"`{call.name} -c` lacks its script")
     script_word, *parameters = call.operands
     for parameter in parameters:
-        parameter.must_be_operand = parameter.must_be_single = False  # The shell reads no options after its script.
+        parameter.forget_checks()  # The shell reads no options after its script.
     pass_parameters(parameters, call.context)
     template = script_word.word.text
     if script_word.placeholder and template is not None and not parameters:
@@ -45,11 +45,38 @@ def shell(call: Call) -> None:
         item = Argument.of(script_word.placeholder)
         item.placeholder = script_word.placeholder
         script_word.flow.feed(call.context.inquiry.variable("0"))
-        script_word.rewrite(_judge_text(call, template.replace(item.placeholder, _STAND_IN), posix))
+        script_word.rewrite(_judge_text(call, template.replace(item.placeholder, _stand_in(0)), posix))
         script_word.placeholder = ""
         call.arguments.append(item)
+    elif template is None and not (parameters or script_word.placeholder):
+        _pass_values_as_parameters(call, script_word, posix)
     else:
         script_word.rewrite(_judge_text(call, call.literal(script_word, "script"), posix, source=script_word))
+
+
+def _pass_values_as_parameters(call: Call, script_word: Argument, posix: bool) -> None:
+    """The outer shell would paste the value in `sh -c "ls $dir"` into the code. As `$1` it stays text."""
+    import re
+
+    text = ""
+    values: list[Argument] = []
+    for part in script_word.word.parts:
+        if isinstance(part, Text):
+            text += part.value
+            continue
+        values.append(Argument(Word([part]), script_word.flow))
+        text += _stand_in(len(values))
+    # These would give `$1` another meaning.
+    changes_parameters = re.search(r"\$\{?[\d@*#]|\(\s*\)|\b(function\s|shift\b|set\s+--)", text)
+    if changes_parameters or not script_word.is_single:
+        call.literal(script_word, "script")
+    pass_parameters(values, call.context)
+    script_word.rewrite(_judge_text(call, text, posix))
+    call.arguments += [Argument.of("sh"), *values]
+
+
+def _stand_in(position: int) -> str:
+    return f"{_STAND_IN}{position}%"
 
 
 def switch_user(call: Call) -> None:
@@ -100,8 +127,11 @@ def _with_item_as_parameter(value: Any) -> Any:
 def _split_at_item(part: Part) -> list[Part]:
     if not isinstance(part, Text) or _STAND_IN not in part.value:
         return [part]
-    parts: list[Part] = []
-    for index, piece in enumerate(part.value.split(_STAND_IN)):
-        parts += [Parameter("0", part.quoted)] if index else []
-        parts += [Text(piece, part.quoted)] if piece else []
+    first, *pieces = part.value.split(_STAND_IN)
+    parts: list[Part] = [Text(first, part.quoted)] if first else []
+    for piece in pieces:
+        position, _, rest = piece.partition("%")
+        if not (position.isascii() and position.isdecimal()):
+            raise Objection(UNKNOWN, f"`{_STAND_IN}` cannot stand in a script")
+        parts += [Parameter(position, part.quoted), *([Text(rest, part.quoted)] if rest else [])]
     return parts

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ssh_guard.readonly import variables
+from ssh_guard.readonly import constants, variables
 from ssh_guard.readonly.commands import FUNCTION_PREFIX, judge_command, printed_text
 from ssh_guard.readonly.context import Context, Shell
 from ssh_guard.readonly.expansions import expand, judge_arithmetic, judge_word
@@ -13,6 +13,8 @@ from ssh_guard.shell import tree
 from ssh_guard.shell.syntax import is_name
 
 _COMPARISONS = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")
+_MAX_ROUNDS = 64
+_ROUND_COST = 16  # What one node of a copied body counts towards the expanded size.
 
 
 def judge_shell(shell: Shell, outer: Context) -> tree.Script:
@@ -61,7 +63,7 @@ def _judge_pipeline(pipeline: tree.Pipeline, context: Context) -> tree.Pipeline:
         stages.append(_judge(stage, context.having(stdin=stdin, output=output)))
         # A stage can also print past the pipe, through stderr.
         output.feed(context.output)
-        stdin = Input(printed_text(stages[-1]), output)
+        stdin = Input(printed_text(stages[-1], context.shell.posix), output)
     return tree.Pipeline(stages, pipeline.negated, pipeline.timed)
 
 
@@ -113,7 +115,24 @@ def _judge_for(loop: tree.For, context: Context) -> tree.For:
             context.inquiry.variable(loop.name).learn([value.text])
     except Objection as objection:
         context.inquiry.record(objection)
-    return tree.For(loop.name, [value.word for value in values], judge_script(loop.body, context))
+    words = [value.word for value in values]
+    rounds = list(dict.fromkeys(value.value for value in values))
+    if rounds and None not in rounds and len(rounds) <= _MAX_ROUNDS:
+        context.inquiry.could_unroll = True
+        if context.inquiry.unrolls and constants.is_set_once(loop.name, context.shell):
+            return tree.For(loop.name, words, _judge_each_round(loop, [*map(str, rounds)], context))
+    return tree.For(loop.name, words, judge_script(loop.body, context))
+
+
+def _judge_each_round(loop: tree.For, values: list[str], context: Context) -> tree.Script:
+    """A copy of the body for each value, in which the variable is a constant. `break` still has its loop."""
+    items = []
+    for value in values:
+        context.inquiry.spend(_ROUND_COST * sum(1 for _ in loop.body.walk()))
+        context.shell.constants[loop.name] = value
+        items.append(tree.CaseItem([tree.Word.of(value)], judge_script(loop.body, context)))
+    del context.shell.constants[loop.name]
+    return tree.Script([tree.Case(tree.Word([tree.Parameter(loop.name)]), items)])
 
 
 def _judge_conditional(test: tree.Conditional, context: Context) -> tree.Conditional:

@@ -59,15 +59,30 @@ def export_word(word: Argument, context: Context) -> None:
 def check_configuration_path(path: Argument, context: Context) -> None:
     """A program obeys its configuration, so the file must be one that was on the server before this call."""
     written = path.word.text is not None and not path.placeholder
-    text = path.text.replace(HOLE, "~") if written else path.text
-    parts = (text if text.startswith("/") else f"{context.shell.directory}/{text}").split("/")
-    if HOLE in text or parts[-1].isdigit() or any(_UNTRUSTED_PARTS.intersection(part.split(":")) for part in parts):
-        reason = f"{path.shown} is not known to be a configuration file of the server's own, and those can run programs"
-        raise Objection(UNKNOWN, reason, "Write out a path that is outside /dev, /proc, /tmp and the logs.")
+    text = path.text.replace(HOLE, "~") if written and path.text.startswith("/") else path.text
+    reason = f"{path.shown} is not known to be a configuration file of the server's own, and those can run programs"
+    objection = Objection(UNKNOWN, reason, "Write out a path that is outside /dev, /proc, /tmp and the logs.")
+    if HOLE in text or text.rpartition("/")[2].isdigit() or is_untrusted(text):
+        raise objection
+
+    def check() -> None:
+        if context.inquiry.enters_untrusted_directory:
+            raise objection
+
+    if not text.startswith("/"):
+        if is_untrusted(context.shell.directory):
+            raise objection
+        context.inquiry.postpone(check)  # A loop or a subshell can make any `cd` the last one.
+
+
+def is_untrusted(path: str) -> bool:
+    return not _UNTRUSTED_PARTS.isdisjoint(path.replace(":", "/").split("/"))
 
 
 def _is_own(name: str) -> bool:
-    return is_name(name) and name == name.lower() and not names.is_listed(name, "read_by_programs")
+    if name != name.lower():
+        return is_name(name) and names.is_listed(name, "own") and not names.is_listed(name, "reserved")
+    return is_name(name) and not names.is_listed(name, "read_by_programs")
 
 
 def _is_listed_for_export(name: str, value: Argument | None, context: Context) -> bool:

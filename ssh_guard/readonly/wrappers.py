@@ -1,8 +1,8 @@
-"""Wrappers that do more than pass their last words on: sudo, env and xargs."""
+"""Wrappers that do more than pass their last words on: sudo, env, nohup and xargs."""
 
 from __future__ import annotations
 
-from ssh_guard.readonly import variables
+from ssh_guard.readonly import credentials, variables
 from ssh_guard.readonly.argument import HOLE, Argument
 from ssh_guard.readonly.checks import with_checks
 from ssh_guard.readonly.flow import Flow, Input
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ssh_guard.readonly.context import Context
 
 _OUR_PLACEHOLDER = "{ssh-guard-item}"
+_SYSTEM_PATH = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 
 def sudo(call: Call) -> None:
@@ -36,11 +37,20 @@ def sudo(call: Call) -> None:
 
 
 def env(call: Call) -> None:
+    if call.has("-i", "--ignore-environment") and call.inner:
+        # Without a PATH, some shells and C libraries also search the working directory.
+        call.arguments.append(Argument.of(_SYSTEM_PATH))
     _take_assignments(call)
     if call.inner:
         run_inner_command(call)
     else:
-        call.context.output.learn(has_contents=True)
+        call.context.output.learn([credentials.ENVIRONMENT], has_contents=True)
+
+
+def attached(call: Call) -> None:
+    """nohup and setsid are left out, so the command ends with the call and writes no nohup.out."""
+    call.head.rewrite("env")
+    run_inner_command(call)
 
 
 def _take_assignments(call: Call) -> None:

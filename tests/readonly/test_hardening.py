@@ -1,5 +1,6 @@
 """What a read's script really does, in a scratch directory whose names and contents are hostile."""
 
+import os
 import subprocess
 
 import pytest
@@ -79,6 +80,11 @@ def contents(directory):
         "x=$(cat code); a[$x]=1",
         "x=$(cat code); for ((i = x; i < 1; i++)); do :; done",
         "[ $(cat test) ]",
+        "sort -T $! -T -ovictim a",
+        "sh -c 'sort -T $UID -T -ovictim a'",
+        'sort -T"$unset" -T -ovictim a',
+        'sh -c "echo $(cat code)"',
+        'sh -c "sort $(cat option) a"',
         'printf "$(cat format)" 1',
     ],
 )
@@ -104,6 +110,12 @@ PORTABLE = [
     'first() { head -1 "$1"; }; first a',
     "opts='-r -n'; sort $opts a; echo \"$opts\"x$opts",
     "sort --rev a",
+    "sort -k$(echo 1) a",
+    'for n in 1 2 3; do sed -n "${n}p" a; [ $n = 2 ] && break; echo next; done',
+    "sh -c \"ls $(pwd)/a '$(echo b)'; sort $(xargs <names)\"",
+    "set -- $(cat names); sort $2",
+    """awk '{print $1 | "sort -n"}' a""",
+    "env -i nohup sort a",
     "sh <<END\nsort a\nEND",
 ]
 
@@ -126,6 +138,12 @@ def test_a_failed_check_says_why(scratch):
     done = run(hardened("sort $(cat option) a"), scratch)
     assert (done.returncode, done.stdout) == (126, "")
     assert done.stderr == "ssh-guard: this call did not run: a value found at run time looks like an option\n"
+
+
+@pytest.mark.parametrize(("value", "status"), [("$$", 0), ("a=1", 126), ("../x", 126), ("-9", 126), ("", 126)])
+def test_a_plain_name_is_checked_on_the_server(scratch, value, status):
+    (scratch / "pid").write_text(value.replace("$$", str(os.getpid())))
+    assert run(hardened('kill -0 "$(cat pid)"'), scratch).returncode == status
 
 
 def test_a_variable_that_the_server_exports_is_not_changed_for_programs(scratch):

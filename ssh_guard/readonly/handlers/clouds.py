@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from ssh_guard.readonly.argument import Argument
     from ssh_guard.readonly.call import Call
 
+_MAX_GROUPS = 16
+
 
 def operation(call: Call) -> None:
     """`aws SERVICE OPERATION`, where the rule takes any two words for subcommands."""
@@ -33,7 +35,7 @@ def nouns_then_verb(call: Call) -> None:
     path = [""]
     for operand in call.operands:
         path.append(call.literal(operand, "subcommand"))
-        if " " in path[-1]:
+        if " " in path[-1] or len(path) > _MAX_GROUPS:
             raise Objection(UNKNOWN, f"{operand.shown} is no subcommand of `{call.name}`", call.rule.hint)
         if not fits(call.rule.patterns["group"], " ".join(path[1:])):
             _require_known_options_before(operand, call)
@@ -63,9 +65,9 @@ def _judge(call: Call, command: str, *, writes: bool) -> None:
 def _require_known_options_before(verb: Argument, call: Call) -> None:
     # Any other option may take what seems to be a group or the verb as its value.
     before = call.arguments[1 : call.arguments.index(verb)]
-    known = [word for option in call.options if option.name in call.rule.options for word in option.values]
-    known += [option.argument for option in call.options]
-    unlisted = [option.argument for option in call.options if option.name not in call.rule.options]
+    known = {word for option in call.options if option.name in call.rule.options for word in option.values}
+    known.update(call.operands, (option.argument for option in call.options))
+    unlisted = {option.argument for option in call.options if option.name not in call.rule.options}
     for word in before:
-        if word in unlisted or word not in (*known, *call.operands):
+        if word in unlisted or word not in known:
             raise Objection(UNKNOWN, f"{word.shown} stands before the verb of `{call.name}`", "Put options last.")

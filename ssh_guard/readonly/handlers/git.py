@@ -51,7 +51,8 @@ def grep(call: Call) -> None:
 
 def _compares_work_tree(call: Call) -> bool:
     end = next((index for index, word in enumerate(call.arguments) if word.text == "--"), None)
-    revisions = [word.text for word in call.arguments[:end] if word in call.operands]
+    operands = set(call.operands)
+    revisions = [word.text for word in call.arguments[:end] if word in operands]
     is_range = len(revisions) > 1 or any(".." in text or text.endswith("^!") for text in revisions)
     return not (is_range or call.has("--cached", "--staged", "--no-index"))
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from ssh_guard.readonly.credentials import watch_for_contents
-from ssh_guard.readonly.verdict import SECRET, UNKNOWN, Objection
+from ssh_guard.readonly.verdict import SECRET, UNKNOWN, WRITE, Objection
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ssh_guard.readonly.call import Call
+
+_NMAP_REPORTS = ("-oG", "-oN", "-oX")
 
 
 def add_destinations(call: Call, *options: str) -> None:
@@ -43,3 +45,13 @@ def fetches_urls(call: Call) -> None:
 def nslookup(call: Call) -> None:
     if call.operands[0].text == "-":
         raise Objection(UNKNOWN, "`nslookup -` sends what it reads from its input", call.rule.hint)
+
+
+def nmap_report(call: Call) -> None:
+    """`-oG` is an option of its own, whose value is the report's file. Only `-`, for stdout, is a read."""
+    following = dict(zip(call.arguments, call.arguments[1:], strict=False))
+    for option in call.options:
+        target = following.get(option.argument)
+        to_stdout = target is not None and target.value == "-"
+        if option.name == "-o" and not (to_stdout and option.argument.text in _NMAP_REPORTS):
+            raise Objection(WRITE, f"{option.argument.shown} makes `nmap` write a file", "`-oG -` prints the report.")

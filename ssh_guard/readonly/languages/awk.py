@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ssh_guard.readonly import credentials, names
 from ssh_guard.readonly.argument import HOLE
+from ssh_guard.readonly.forms import fits
 from ssh_guard.readonly.languages.awk_tokens import NUMBER, REGEX, STRAY, is_word, readings
 from ssh_guard.readonly.redirects import HARMLESS_TARGETS
 from ssh_guard.readonly.verdict import SECRET, UNKNOWN, WRITE, Objection
@@ -15,6 +16,10 @@ if TYPE_CHECKING:
 _NETWORK_FILES = "/inet"
 _STATEMENT_ENDS = (";", "}", "\n", "")
 _PIPELINE_HINT = "Put the command in the shell's pipeline: `awk '…' | sort`."
+_FILTER = (
+    r"sort( -[bdfghMnrsuV]+| -[bfghnr]*k ?[\d,.bfghnr]+| -t ?[,:.])*|uniq( -c)?|column -t|(head|tail)( -(n ?)?\d+)?"
+)
+_FILTERS = rf"(?a)({_FILTER})( ?\| ?({_FILTER}))*|cat 1?>&2"
 _REFUSED = {
     "|": ("a `|` in awk runs a shell command", _PIPELINE_HINT),
     "system": ("awk's `system` runs a shell command", _PIPELINE_HINT),
@@ -72,6 +77,8 @@ def _judge_tokens(tokens: list[str], findings: Findings) -> None:
     # The unfinished `print`s and `getline`s, by how deep in brackets they stand: only there do `>` and `<` redirect.
     unfinished: set[tuple[str, int]] = set()
     for index, token in enumerate(tokens):
+        if token == "|" and (">", depth) in unfinished and _is_filter(*tokens[index + 1 : index + 3]):
+            continue
         if token in _REFUSED:
             raise Objection(UNKNOWN, *_REFUSED[token])
         if token in ("print", "printf", "getline"):
@@ -89,6 +96,11 @@ def _judge_tokens(tokens: list[str], findings: Findings) -> None:
             findings.secret = findings.secret or _environment_secret(*tokens[index + 1 : index + 4])
         elif token == "ARGV" and not _is_only_compared(tokens, index):
             raise Objection(UNKNOWN, "awk's `ARGV` can change which files are opened", "Use `FILENAME` or `-v`.")
+
+
+def _is_filter(target: str, following: str) -> bool:
+    command = _plain_string(target)
+    return command is not None and following in _STATEMENT_ENDS and fits(_FILTERS, command)
 
 
 def _can_end_statement(tokens: list[str], index: int) -> bool:
