@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ssh_guard.cli import output
+from ssh_guard.gate.masking import MARKER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,3 +19,8 @@ def say_how_it_ended(result: Result, nothing_happened: str = "Nothing ran.") -> 
             line += f" {nothing_happened}"
         output.say(line)
     output.say(result.hint)
+
+
+def masking_notice(count: int) -> str:
+    values = "1 value was" if count == 1 else f"{count} values were"
+    return f"{values} masked. {MARKER} is not what the server holds; never write it back." if count else ""

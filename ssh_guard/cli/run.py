@@ -7,8 +7,10 @@ import os
 from ssh_guard import run_options
 from ssh_guard.cli import output
 from ssh_guard.cli.people import refusal_of
+from ssh_guard.config.errors import ConfigError
+from ssh_guard.gate.arguments import request_of, usage_problem
 from ssh_guard.gate.audit.results import record_end
-from ssh_guard.gate.masking import MARKER
+from ssh_guard.gate.decision import NotAllowed
 from ssh_guard.gate.request import Request, RunRequest
 from ssh_guard.gate.result import WRONG_USAGE, Result
 
@@ -16,7 +18,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ssh_guard.transport.host_keys import HostKey
 
-_LONGEST_TIMEOUT_SECONDS = 7 * 24 * 3600
 _USAGE = "Usage: connect.sh [--json] [--dry-run] [--timeout SECONDS] HOST COMMAND..."
 
 
@@ -27,58 +28,58 @@ def run(arguments: list[str], project: str | None) -> int:
         from ssh_guard.cli.app import invoke
 
         return invoke(["run"], project)
-    host, *words = parsed.operands or [""]
-    command = parsed.command
-    report = _JsonReport() if "--json" in options else _PlainReport()
-    refusal = refusal_of(["run", *arguments])
-    problem = parsed.problem or _usage_problem(parsed, host, words)
-    if refusal or problem:
-        result = Result(Request(host or None, command or None, project))
-        if refusal:
-            result.refuse(refusal)
-            record_end(result)
-        elif problem:
-            result.fail("config", f"wrong usage: {problem}", _USAGE)
-        report.finish(result)
-        return result.exit_status if refusal else WRONG_USAGE
-    if "--shell" in options:
-        from ssh_guard.cli.shell import shell
+    request = _request(parsed, arguments, project)
+    if isinstance(request, int):
+        return request
+    request.token = os.environ.pop(run_options.TOKEN_VARIABLE, None)
+    if parsed.is_fleet:
+        from ssh_guard.cli import fleet
+        from ssh_guard.gate.fleet import FleetRequest
 
-        return shell(host, project, sudo="--sudo" in options)
+        assert isinstance(request, FleetRequest)
+        return fleet.run(request, options)
 
     from ssh_guard.gate.run import run as run_through_gate
 
-    request = RunRequest(
-        host,
-        command,
-        project,
-        timeout=parsed.timeout,
-        dry_run="--dry-run" in options,
-        allow_write="--allow-write" in options,
-    )
-    request.expect_plan = options.get("--expect-plan")
-    request.token = os.environ.pop(run_options.TOKEN_VARIABLE, None)
+    report = _report(options)
     result = run_through_gate(request, report.stdout, report.stderr, accept_key=_accept_key)
     report.finish(result, result.redacted_plan() if request.dry_run else None)
     return result.exit_status
 
 
-def _usage_problem(parsed: run_options.RunArguments, host: str, words: list[str]) -> str | None:
-    options = parsed.options
-    if "--shell" in options:
-        others = [flag for flag in options if flag not in ("--shell", "--sudo")]
-        return f"--shell takes no {others[0] if others else 'COMMAND'}" if others or words else None
-    if "--sudo" in options:
-        return "--sudo goes with --shell; a command says sudo itself"
-    if not 0 < parsed.timeout <= _LONGEST_TIMEOUT_SECONDS:
-        return f"--timeout takes a number of seconds, above 0 and at most {_LONGEST_TIMEOUT_SECONDS}"
-    if not host:
-        return "give a HOST and a COMMAND"
-    if not parsed.command.strip():
-        return f"give a COMMAND to run on {host}"
-    if words[0].startswith("-") and words[0] != "--":
-        return f"options stand before HOST, and {words[0].split()[0]} stands after it"
-    return None
+def _request(parsed: run_options.RunArguments, arguments: list[str], project: str | None) -> RunRequest | int:
+    """The exit status, if the call has ended without a request."""
+    result = Result(Request(parsed.host or None, parsed.command or None, project))
+    status = None
+    if refusal := refusal_of(["run", *arguments]):
+        result.refuse(refusal)
+    elif problem := usage_problem(parsed):
+        result.fail("config", f"wrong usage: {problem}", _USAGE)
+        status = WRONG_USAGE
+    elif "--shell" in parsed.options:
+        from ssh_guard.cli.shell import shell
+
+        return shell(parsed.host, project, sudo="--sudo" in parsed.options)
+    else:
+        try:
+            return request_of(parsed, project)
+        except NotAllowed as error:
+            result.refuse(error.decision)
+        except ConfigError as error:
+            result.fail("config", error.reason, error.hint)
+    if status is None:
+        record_end(result)
+    if parsed.is_fleet:
+        from ssh_guard.cli.fleet import FleetReport
+
+        FleetReport(parsed.options).finish(result)
+    else:
+        _report(parsed.options).finish(result)
+    return status or result.exit_status
+
+
+def _report(options: dict[str, str]) -> _PlainReport | _JsonReport:
+    return (_JsonReport if "--json" in options or "--jsonl" in options else _PlainReport)("--quiet" in options)
 
 
 def _accept_key(name: str, key: HostKey) -> bool:
@@ -88,9 +89,10 @@ def _accept_key(name: str, key: HostKey) -> bool:
 
 
 class _PlainReport:
-    __slots__ = ("_line_is_open",)
+    __slots__ = ("_is_quiet", "_line_is_open")
 
-    def __init__(self) -> None:
+    def __init__(self, is_quiet: bool) -> None:
+        self._is_quiet = is_quiet
         self._line_is_open = False
 
     def stdout(self, data: bytes) -> None:
@@ -104,9 +106,12 @@ class _PlainReport:
     def finish(self, result: Result, plan: dict[str, object] | None = None) -> None:
         if plan:
             output.show_fields(plan)
-        if result.masked:
-            values = "1 value was" if result.masked == 1 else f"{result.masked} values were"
-            result.notices.append(f"{values} masked. {MARKER} is not what the server holds; never write it back.")
+        if self._is_quiet:
+            result.notices, result.hint = [], result.reason and result.hint
+        elif result.masked:
+            from ssh_guard.cli.reports import masking_notice
+
+            result.notices.append(masking_notice(result.masked))
         if result.reason or result.hint or result.notices:
             from ssh_guard.cli.reports import say_how_it_ended
 
@@ -117,14 +122,16 @@ class _PlainReport:
 
 
 class _JsonReport:
-    __slots__ = ("_captures", "stderr", "stdout")
+    __slots__ = ("_captures", "_is_quiet", "stderr", "stdout")
 
-    def __init__(self) -> None:
+    def __init__(self, is_quiet: bool) -> None:
         from ssh_guard.gate.capture import Capture
 
+        self._is_quiet = is_quiet
         self._captures = (Capture(), Capture())
         self.stdout, self.stderr = (capture.write for capture in self._captures)
 
     def finish(self, result: Result, plan: dict[str, object] | None = None) -> None:
-        output.say(*result.notices)
+        if not self._is_quiet:
+            output.say(*result.notices)
         output.show_json(result.as_dict(*self._captures) | ({"plan": plan} if plan else {}))

@@ -12,6 +12,8 @@ def run(context: typer.Context, **_: object) -> None:
 
     Options stand before HOST. Quote COMMAND as a whole, so that your own shell leaves its pipes and globs alone.
 
+    With --hosts, --group, --tag or --all there is no HOST, and the status is 0 if all hosts succeeded, or else 1.
+
     Exit status: the command's own; 77 refused, and nothing ran; 124 the deadline passed; 255 configuration or
     connection failed, or the outcome is unknown; 2 wrong usage.
     """

@@ -60,7 +60,11 @@ def require_person(what: str) -> None:
 
 
 def resolve(name: str, result: Result) -> Host:
-    host = Hosts(result.request.project).resolve(name)
+    return receive(Hosts(result.request.project).resolve(name), result)
+
+
+def receive(host: Host, result: Result) -> Host:
+    """Make the request one for this host, and have the host's secrets masked."""
     result.host_name = host.name
     for hop in (*host.jumps, host):
         for key, value in hop.declared.items():

@@ -9,10 +9,11 @@ from ssh_guard.readonly.wildcard import matches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     from ssh_guard.config.hosts import Host
-    from ssh_guard.gate.namesakes import Labels
+    from ssh_guard.gate.namesakes import Directory, Labels
 
 
 class Limits:
@@ -45,19 +46,33 @@ class Limits:
 
 def limits_of(host: Host, project: str | None) -> Limits:
     """Touches neither the network nor a secret."""
-    limits = Limits(host.access)
+    return limits_in(project)(host)
+
+
+def limits_in(project: str | None) -> Callable[[Host], Limits]:
+    """`limits_of` for many hosts: the policy and the other hosts' files are read once."""
     policy = Policy(project)
-    if policy.files or host.access == READ_WRITE:
-        _apply(policy, host, project, limits)
-    return limits
+    directory = None
+
+    def of(host: Host) -> Limits:
+        nonlocal directory
+        limits = Limits(host.access)
+        if policy.files or host.access == READ_WRITE:
+            from ssh_guard.gate.namesakes import Directory
+
+            directory = directory or Directory(project)
+            _apply(policy, host, directory, limits)
+        return limits
+
+    return of
 
 
 def is_production(environment: str) -> bool:
     return "prod" in environment.replace("_", "-").split("-") and not environment.startswith(("pre", "non"))
 
 
-def _apply(policy: Policy, host: Host, project: str | None, limits: Limits) -> None:
-    from ssh_guard.gate.namesakes import Directory, labels_of
+def _apply(policy: Policy, host: Host, directory: Directory, limits: Limits) -> None:
+    from ssh_guard.gate.namesakes import labels_of
 
     sections = [(file, *section) for file in policy.files for section in file.sections]
     lists = [(file, names) for file in policy.files for names in file.host_lists()]
@@ -70,7 +85,6 @@ def _apply(policy: Policy, host: Host, project: str | None, limits: Limits) -> N
             or any(kind != EVERY_HOST and _selects(kind, pattern, labels) for _, kind, pattern, _ in sections)
         )
 
-    directory = Directory(project)
     own = labels_of(host)
     namesakes = directory.namesakes(host, matters)
     if any(kind == HOST for _, kind, _, _ in sections):

@@ -32,6 +32,8 @@ def permit(plan: Plan, result: Result, *, dry_run: bool = False) -> None:
         plan.decision.enforce()
     elif dry_run:
         raise _wait(plan, "A dry run asks nobody. Make the call itself to ask for approval.")
+    elif (whole := result.whole) and whole.approval and whole.plan and whole.plan.covers(plan):
+        result.details |= {"approval": whole.approval.id, "approved_by": whole.approval.by}
     elif result.approval is None or result.approval.plan_hash != plan.hash:
         result.approval = _approval_of(plan, result)
     if plan.verdict != READ and not dry_run:

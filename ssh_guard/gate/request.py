@@ -7,6 +7,10 @@ import time
 
 from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ssh_guard.gate.command_input import CommandInput
+
 
 class Request:
     """One action on one host. `command` is the caller's own text: it is shown and judged, and never sent."""
@@ -35,7 +39,7 @@ class Request:
 class RunRequest(Request):
     """Run a command. `allow_write` is a person's word that it may do anything; the gate checks that there is one."""
 
-    __slots__ = ("allow_write", "dry_run", "timeout")
+    __slots__ = ("allow_write", "directory", "dry_run", "input", "pty", "timeout")
     host: str
     command: str
 
@@ -53,6 +57,10 @@ class RunRequest(Request):
         self.timeout = timeout
         self.dry_run = dry_run
         self.allow_write = allow_write
+        # A relative directory starts at the host's own.
+        self.directory: str | None = None
+        self.input: CommandInput | None = None
+        self.pty = False
 
 
 class ShellRequest(Request):

@@ -42,6 +42,7 @@ class Result:
         "reason",
         "request",
         "start_is_recorded",
+        "whole",
     )
 
     def __init__(self, request: Request) -> None:
@@ -62,6 +63,8 @@ class Result:
         self.host_name: str | None = None
         self.details: dict[str, object] = {}
         self.start_is_recorded = False
+        # That of the run on several hosts which this one is a part of.
+        self.whole: Result | None = None
 
     def redact(self, text: str) -> str:
         return masking.redact(text, quoting=self.request.command or "")

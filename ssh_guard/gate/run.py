@@ -8,7 +8,8 @@ from ssh_guard.gate.endpoints import endpoint_of, places, require_open
 from ssh_guard.gate.first_contact import with_known_keys
 from ssh_guard.gate.masking import Masker
 from ssh_guard.gate.permission import permit
-from ssh_guard.gate.plan import CommandPlan
+from ssh_guard.gate.plan import CommandPlan, wants_terminal
+from ssh_guard.transport.errors import TransportError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,11 +19,24 @@ if TYPE_CHECKING:
     from ssh_guard.gate.first_contact import KeyQuestion
     from ssh_guard.gate.request import RunRequest
     from ssh_guard.gate.result import Result
+    from ssh_guard.transport.crowd import Crowd
     from ssh_guard.transport.deadline import Cancellation
 
     Sink = Callable[[bytes], object]
 
 _NOT_FOUND = 127
+
+
+class Part:
+    """A request's place in a run on several hosts, which has made its plan and may leave it less time."""
+
+    __slots__ = ("crowd", "plan", "timeout", "whole")
+
+    def __init__(self, plan: CommandPlan, whole: Result, crowd: Crowd, timeout: float) -> None:
+        self.plan = plan
+        self.whole = whole
+        self.crowd = crowd
+        self.timeout = timeout
 
 
 def run(
@@ -32,20 +46,23 @@ def run(
     *,
     accept_key: KeyQuestion | None = None,
     cancellation: Cancellation | None = None,
+    part: Part | None = None,
 ) -> Result:
     """The sinks get the command's masked output as it comes. `accept_key` is asked only if the caller is a person."""
 
     def action(result: Result) -> None:
-        if request.allow_write:
-            result.details["bypass"] = "--allow-write"
-            handling.require_person("--allow-write")
-        host = handling.resolve(request.host, result)
-        if request.dry_run:
-            _approved_script(CommandPlan(request, host), result)
+        admit(request, result, cancellation)
+        if part:
+            result.whole, result.details["fleet"] = part.whole, part.whole.request.id
+        host = handling.receive(part.plan.host, result) if part else handling.resolve(request.host, result)
+        if request.dry_run or (part and part.plan.decision.action == REFUSE):
+            _approved_script(part.plan if part else CommandPlan(request, host), result)
             return
         out, err = Masker(stdout), Masker(stderr)
         try:
-            with_known_keys(lambda: _execute(request, host, result, out.write, err.write, cancellation), accept_key)
+            with_known_keys(
+                lambda: _execute(request, host, result, out.write, err.write, cancellation, part), accept_key
+            )
         finally:
             out.close()
             err.close()
@@ -54,24 +71,48 @@ def run(
     return handling.handle(request, action)
 
 
+def admit(request: RunRequest, result: Result, cancellation: Cancellation | None) -> None:
+    """What holds for a request whatever its host."""
+    if request.allow_write:
+        result.details["bypass"] = "--allow-write"
+        handling.require_person("--allow-write")
+    if request.directory:
+        result.details["directory"] = request.directory
+    if request.input:
+        request.input.cancellation = cancellation
+        if isinstance(request.input.source, int):
+            from ssh_guard.gate.local_sources import check_descriptor
+
+            check_descriptor(request.input.source, request.project)
+
+
 def _approved_script(plan: CommandPlan, result: Result) -> str:
     """The only source of the text that a server gets."""
+    if "input" in plan.terms:
+        result.details["input"] = plan.terms["input"]
     permit(plan, result, dry_run=plan.request.dry_run)
     assert plan.judgement.script is not None, "a command that was not parsed is never allowed"
     return plan.judgement.script
 
 
 def _execute(
-    request: RunRequest, host: Host, result: Result, stdout: Sink, stderr: Sink, cancellation: Cancellation | None
+    request: RunRequest,
+    host: Host,
+    result: Result,
+    stdout: Sink,
+    stderr: Sink,
+    cancellation: Cancellation | None,
+    part: Part | None,
 ) -> None:
     from ssh_guard.transport.session import Session
 
     endpoint = endpoint_of(host)
-    pty = host.settings.get("SSH_PTY") == "yes"
-    with Session(endpoint, places(), timeout=request.timeout, cancellation=cancellation) as session:
+    pty = wants_terminal(request, host)
+    timeout, crowd = (part.timeout, part.crowd) if part else (request.timeout, None)
+    with Session(endpoint, places(), timeout=timeout, cancellation=cancellation, crowd=crowd) as session:
         # Over a connection that is already there, ssh starts while the classifier loads. It runs nothing yet.
         session.open_early(pty=pty)
-        plan = result.plan = CommandPlan(request, host)
+        plan = result.plan = part.plan if part else CommandPlan(request, host)
         if plan.decision.action != REFUSE and not request.allow_write:
             require_open(endpoint, plan.limits.require_open)
         script = _approved_script(plan, result)
@@ -80,12 +121,15 @@ def _execute(
                 script,
                 stdout=stdout,
                 stderr=stderr,
-                directory=host.settings.get("SSH_REMOTE_PATH"),
+                directory=plan.directory,
+                stdin=request.input.source if request.input else None,
                 posix_script=lambda: _approved_script(CommandPlan(request, host, posix=True), result),
                 sudo=plan.sudo,
                 pty=pty,
             )
-        except BaseException:
+        except BaseException as error:
+            if request.directory and isinstance(error, TransportError):
+                error.hint = error.hint.replace("SSH_REMOTE_PATH in the host file", "--cwd")
             result.executed = None if session.executed else False
             raise
     result.executed = True

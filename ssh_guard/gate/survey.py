@@ -70,8 +70,9 @@ class Survey:
         except (LimitError, RecursionError):
             self.is_whole = False
 
-    def judge_alone(self, words: list[str]) -> Judgement:
-        return classify(" ".join('"$x"'.join(map(quote, word.split(HOLE))) for word in words), rules=self._rules)
+    def judge_alone(self, words: list[str], *, has_input: bool = False) -> Judgement:
+        command = " ".join('"$x"'.join(map(quote, word.split(HOLE))) for word in words)
+        return classify(command, rules=self._rules, has_input=has_input)
 
     def is_wrapper(self, words: list[str]) -> bool:
         return self._wrapper(words) is not None

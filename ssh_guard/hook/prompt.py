@@ -25,6 +25,8 @@ _PROMPTING_MODES = ("default", "acceptEdits", "bypassPermissions")
 # More than this may not fit the prompt, and a person must see all that they say Yes to.
 _MOST_LINES = 20
 _MOST_CHARACTERS = 1500
+# With these nothing runs, or the plan depends on input that the hook cannot see.
+_NEVER_ASKED = ("--dry-run", "--help", "--stdin", "--allow-write", "--shell")
 
 
 def reply_to(payload: dict[str, Any]) -> dict[str, object] | None:
@@ -58,7 +60,8 @@ def _record(plan: Plan, request: RunRequest) -> None:
     """A No never reaches the gate, so this is its only trace."""
     from ssh_guard.gate import audit
 
-    fields = {"host": plan.hosts[0].name, "command": plan.text, "verdict": plan.verdict, "reason": plan.decision.reason}
+    names = ", ".join(host.name for host in plan.hosts)
+    fields = {"host": names, "command": plan.text, "verdict": plan.verdict, "reason": plan.decision.reason}
     audit.record("prompt", required=False, project=request.project, client="claude-code", decision="ask", **fields)
 
 
@@ -80,13 +83,18 @@ def _request_in(command: str, cwd: str) -> RunRequest | None:
         if not project or path != os.path.realpath(os.path.join(project, "ssh", "connect.sh")):
             return None
     parsed = run_options.parse(arguments)
-    if parsed.problem or not parsed.command or parsed.options.keys() - {"--json", "--timeout", "--expect-plan"}:
+    if not parsed.options.keys().isdisjoint(_NEVER_ASKED):
         return None
-    from ssh_guard.gate.request import RunRequest
+    from ssh_guard.gate.arguments import request_of, usage_problem
 
-    request = RunRequest(parsed.operands[0], parsed.command, project, timeout=parsed.timeout)
-    request.expect_plan = parsed.options.get("--expect-plan")
-    return request if parsed.timeout > 0 else None
+    if usage_problem(parsed):
+        return None
+    if script := parsed.options.get("--script"):
+        path = parsed.options["--script"] = os.path.join(cwd, script)
+        # Those under /dev and /proc would be the hook's own.
+        if script == "-" or os.path.normpath(path).startswith(("/dev/", "/proc/")) or not os.path.isfile(path):
+            return None
+    return request_of(parsed, project)
 
 
 def _is_literal(word: Word) -> bool:
@@ -96,14 +104,23 @@ def _is_literal(word: Word) -> bool:
 def _waiting_plan(request: RunRequest) -> Plan | None:
     from ssh_guard.config.hosts import Hosts
     from ssh_guard.config.values import READ_ONLY
+    from ssh_guard.gate.request import RunRequest
 
-    host = Hosts(request.project).resolve(request.host)
-    if host.access == READ_ONLY:
-        return None
+    plan: Plan
+    if type(request) is RunRequest:
+        host = Hosts(request.project).resolve(request.host)
+        if host.access == READ_ONLY:
+            return None
+        from ssh_guard.gate.plan import CommandPlan
+
+        plan = CommandPlan(request, host, caller="claude-code")
+    else:
+        from ssh_guard.gate.fleet import FleetPlan, FleetRequest
+
+        assert isinstance(request, FleetRequest)
+        plan = FleetPlan(request, caller="claude-code")
     from ssh_guard.gate.decision import ASK
-    from ssh_guard.gate.plan import CommandPlan
 
-    plan = CommandPlan(request, host, caller="claude-code")
     return plan if plan.decision.action == ASK and request.expect_plan in (None, plan.hash) else None
 
 

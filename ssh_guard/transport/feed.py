@@ -1,6 +1,7 @@
 """The command's own input, sent a frame at a time as the launcher asks for it."""
 
 import os
+from mmap import mmap
 
 from ssh_guard.transport.channel import Channel
 from ssh_guard.transport.deadline import Deadline
@@ -11,7 +12,7 @@ _FRAME_BYTES = 1 << 20
 
 
 class Feed:
-    def __init__(self, source: bytes | int) -> None:
+    def __init__(self, source: bytes | mmap | int) -> None:
         self._source = source if isinstance(source, int) else memoryview(source)
         self._exhausted = False
         self.frames_sent = 0

@@ -15,7 +15,9 @@ from ssh_guard.transport.launcher import run_message, stop_message
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from mmap import mmap
 
+    from ssh_guard.transport.crowd import Crowd
     from ssh_guard.transport.deadline import Cancellation
     from ssh_guard.transport.endpoint import Endpoint, Places
     from ssh_guard.transport.sudo import Sudo
@@ -41,7 +43,7 @@ def run(
     timeout: float,
     directory: str | None = None,
     posix_script: Callable[[], str] | None = None,
-    stdin: bytes | int | None = None,
+    stdin: bytes | mmap | int | None = None,
     cancellation: Cancellation | None = None,
     sudo: Sudo | None = None,
     pty: bool = False,
@@ -63,16 +65,24 @@ def run(
 class Session:
     """A context manager for one script. Leaving it, by an exception too, stops whatever still runs on the server.
 
-    `timeout` covers everything from here on. `executed` turns true when the go-ahead is sent.
+    `timeout` covers everything from here on. `executed` turns true when the go-ahead is sent. Sessions that
+    run side by side on several servers share a `crowd`.
     """
 
-    __slots__ = ("_channel", "_control", "_deadline", "_endpoint", "_places", "_sudo", "executed")
+    __slots__ = ("_channel", "_control", "_crowd", "_deadline", "_endpoint", "_places", "_sudo", "executed")
 
     def __init__(
-        self, endpoint: Endpoint, places: Places, *, timeout: float, cancellation: Cancellation | None = None
+        self,
+        endpoint: Endpoint,
+        places: Places,
+        *,
+        timeout: float,
+        cancellation: Cancellation | None = None,
+        crowd: Crowd | None = None,
     ) -> None:
         self._endpoint = endpoint
         self._places = places
+        self._crowd = crowd
         self._control = Control(endpoint, places)
         self._deadline = Deadline(timeout, cancellation)
         self._channel: Channel | None = None
@@ -101,7 +111,7 @@ class Session:
         stderr: Sink,
         directory: str | None = None,
         posix_script: Callable[[], str] | None = None,
-        stdin: bytes | int | None = None,
+        stdin: bytes | mmap | int | None = None,
         sudo: Sudo | None = None,
         pty: bool = False,
     ) -> int:
@@ -122,6 +132,7 @@ class Session:
         message = run_message(script, directory, self._deadline.remaining(), stdin is not None, code)
         if sudo:
             self._sudo = sudo
+            sudo.trial = self._crowd.trial(self._endpoint, self._deadline, sudo=True) if self._crowd else None
             message += sudo.pad_message()
             stdout, stderr = sudo.overhear(stdout), sudo.overhear(stderr)
         self._deadline.check(f"opening a session on {self._endpoint.name}")
@@ -135,6 +146,8 @@ class Session:
         return status
 
     def close(self) -> None:
+        if self._sudo and self._sudo.trial:
+            self._sudo.trial.end()
         channel, self._channel = self._channel, None
         if channel is not None:
             left_jobs = channel.is_open and b"exit" in channel.events
@@ -194,9 +207,9 @@ class Session:
     def _ensure_master(self) -> None:
         from ssh_guard.transport.master import connect
 
-        connect(self._endpoint, self._places, self._deadline)
+        (self._crowd.connect if self._crowd else connect)(self._endpoint, self._places, self._deadline)
 
-    def _stream(self, channel: Channel, stdin: bytes | int | None) -> None:
+    def _stream(self, channel: Channel, stdin: bytes | mmap | int | None) -> None:
         feed = None
         if stdin is not None:
             from ssh_guard.transport.feed import Feed

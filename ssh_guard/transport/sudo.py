@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from ssh_guard.transport.channel import Channel
+    from ssh_guard.transport.crowd import Trial
 
     Sink = Callable[[bytes], object]
 
@@ -53,7 +54,7 @@ _REFUSALS = {
 class Sudo:
     """For one script, in which `options` follow each sudo. `password` is called at most once, when sudo asks."""
 
-    __slots__ = ("_host", "_pad", "_password", "_proof", "_tails")
+    __slots__ = ("_host", "_pad", "_password", "_proof", "_tails", "trial")
 
     def __init__(self, host: str, password: Callable[[], str] | None = None) -> None:
         self._host = host
@@ -61,6 +62,7 @@ class Sudo:
         self._pad = os.urandom(sudo_launcher.BYTES)
         self._proof = os.urandom(12).hex().encode()
         self._tails: list[bytearray] = []
+        self.trial: Trial | None = None
 
     @property
     def options(self) -> tuple[str]:
@@ -85,6 +87,8 @@ class Sudo:
     def serve(self, channel: Channel, frames_sent: int) -> None:
         """Raises if sudo cannot be satisfied. The script then waits at that sudo until the session is closed."""
         events = channel.events
+        if self.trial and (b"sudo-right" in events or b"sudo-wrong" in events):
+            self.trial.end(accepted=b"sudo-right" in events)
         if b"sudo-wrong" in events:
             raise self._error(_WRONG_PASSWORD)
         if b"sudo-failed" in events:
@@ -107,7 +111,7 @@ class Sudo:
 
     def _line(self, password: Callable[[], str]) -> bytes:
         try:
-            line = password().encode(errors="surrogateescape")
+            line = (self.trial.offer(password()) if self.trial else password()).encode(errors="surrogateescape")
         except TransportError as error:
             error.executed = True
             raise

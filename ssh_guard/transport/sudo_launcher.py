@@ -11,6 +11,7 @@ and the askpass, and never passes through `$(…)`, which is a pipe too. Pads an
 The messages are the pad, after the script, and `password TRIPLES`. The events are:
 
     sudo-asks WORD                sudo wants the password. WORD came with the pad, and only the broker has it
+    sudo-right                    sudo took the password
     sudo-wrong, sudo-failed TEXT  sudo asked again, or refused for the reason given. Nothing more is answered
     sudo-slow                     on stopping: a sudo had not yet started its command
     taken COUNT                   so many frames of input have left stdin, and a message may follow them
@@ -58,7 +59,8 @@ sg_try() {{
         SUDO_GUARD_BROKER=/proc/$sg_self/fd/8 sudo -A -k -v 2>&1; echo "ended $?"; }} |
     {{ sg_tried= sg_said=; while read -r sg_verb sg_word sg_rest; do case $sg_verb in
         ask) [ $sg_tried ] && echo "$sg_tag sudo-wrong" >&4 || sg_answer $sg_word "$sg_rest"; sg_tried=1;;
-        ended) [ $sg_word = 0 ] && exit; echo "$sg_tag sudo-failed $sg_said" >&4; exit 1;;
+        ended) [ $sg_word = 0 ] && echo "$sg_tag sudo-right" >&4 && exit;
+            echo "$sg_tag sudo-failed $sg_said" >&4; exit 1;;
         *) sg_said="$sg_said $sg_verb $sg_word $sg_rest";;
     esac; done; exit 1; }}; }};
 sg_broker() {{ trap "" TERM; read -r sg_verb sg_asker sg_its_pad <&5;

@@ -45,11 +45,11 @@ def judge(call: Call, arguments: list[str], helper_name: str = "") -> None:
     if part := person_only(arguments):
         from ssh_guard import run_options
 
-        host, *command = (run_options.parse(arguments[1:]).operands if arguments[0] == "run" else []) or [""]
+        parsed = run_options.parse(arguments[1:] if arguments[0] == "run" else [])
         raise Block(
             f"`{shown(part if part.startswith('-') else f'ssh-guard {part}')}` is for a person only",
             f"Tell the user what you need and why; they can run it in their own terminal.\n"
-            f"{helper_hint(host, '' if part == '--allow-write' else ' '.join(command))}",
+            f"{helper_hint(parsed.host, '' if part == '--allow-write' else parsed.command)}",
         )
     for name in call.scope.variables:
         if name in _VARIABLES or name.startswith(_PREFIXES):

@@ -1,0 +1,113 @@
+"""`ssh-guard run` with a selector."""
+
+from __future__ import annotations
+
+import gc
+import os
+
+from ssh_guard.actions.fleet import HostOutcome, run_fleet
+from ssh_guard.cli import output
+from ssh_guard.cli.reports import masking_notice, say_how_it_ended
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+    from ssh_guard.gate.fleet import FleetRequest
+    from ssh_guard.gate.result import Result
+
+OUTPUT_BUDGET_BYTES = 16 << 20
+
+
+def run(request: FleetRequest, options: dict[str, str]) -> int:
+    # The launcher switches collection off for short calls. This one may be long.
+    gc.freeze()
+    gc.enable()
+    report = FleetReport(options)
+    try:
+        budget = None if "--jsonl" in options else OUTPUT_BUDGET_BYTES
+        whole = run_fleet(request, report.add, on_start=report.start, output_budget=budget)
+    finally:
+        report.stop_progress()
+    report.finish(whole)
+    return whole.exit_status
+
+
+class FleetReport:
+    def __init__(self, options: dict[str, str]) -> None:
+        self._as_lines = "--jsonl" in options
+        self._as_object = "--json" in options
+        self._is_quiet = "--quiet" in options
+        self._order: list[str] = []
+        self._outcomes: dict[str, HostOutcome] = {}
+        self._notices: dict[str, None] = {}
+        self._masked = 0
+        self._progress: Progress | None = None
+
+    def start(self, names: list[str]) -> None:
+        self._order = names
+        if os.isatty(output.STDERR) and not self._is_quiet and not (self._as_lines and os.isatty(output.STDOUT)):
+            from rich.console import Console
+            from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+            columns = ("ssh-guard:", BarColumn(), MofNCompleteColumn(), "hosts", TimeElapsedColumn())
+            self._progress = Progress(*columns, console=Console(stderr=True), transient=True)
+            self._progress.add_task("", total=len(names))
+            self._progress.start()
+
+    def add(self, outcome: HostOutcome) -> None:
+        self._notices.update(dict.fromkeys(outcome.result.notices))
+        self._masked += outcome.result.masked
+        if self._progress:
+            self._progress.advance(self._progress.task_ids[0])
+        if self._as_lines:
+            output.show_json(outcome.as_dict())
+        else:
+            self._outcomes[outcome.name] = outcome
+
+    def stop_progress(self) -> None:
+        if self._progress:
+            self._progress.stop()
+
+    def finish(self, whole: Result) -> None:
+        outcomes = [self._outcomes[name] for name in self._order if name in self._outcomes]
+        notices = [*dict.fromkeys([*whole.notices, *self._notices])]
+        if self._as_object:
+            self._show_object(whole, outcomes)
+        elif self._as_lines:
+            if whole.error_kind:
+                output.show_json(self._fields(whole))
+        else:
+            from ssh_guard.cli.fleet_folding import show_folded
+
+            if whole.details.get("dry_run") and (plan := whole.redacted_plan()):
+                output.show_fields(plan)
+            show_folded(outcomes)
+            say_how_it_ended(whole)
+            notices += [masking_notice(self._masked), _summary(whole)]
+        if not self._is_quiet:
+            output.say(*notices)
+
+    def _fields(self, whole: Result) -> dict[str, object]:
+        fields = HostOutcome("", whole).as_dict() | {"host": None, "masked": self._masked}
+        for name in ("stdout", "stderr", "truncated", "status"):
+            del fields[name]
+        return fields | {"selector": whole.redact(whole.request.host or ""), "counts": whole.details.get("hosts", {})}
+
+    def _show_object(self, whole: Result, outcomes: list[HostOutcome]) -> None:
+        """A host at a time, since JSON can take six bytes for each byte of output."""
+        from ssh_guard.fastjson import dumps
+
+        output.write(output.STDOUT, f'{dumps(self._fields(whole))[:-1]}, "hosts": ['.encode())
+        for index, outcome in enumerate(outcomes):
+            output.write(output.STDOUT, f"{', ' if index else ''}{dumps(outcome.as_dict())}".encode())
+        output.write(output.STDOUT, b"]}\n")
+
+
+def _summary(whole: Result) -> str:
+    counts = whole.details.get("hosts")
+    if not isinstance(counts, dict) or whole.details.get("dry_run"):
+        return ""
+    total = sum(counts.values())
+    parts = ", ".join(f"{count} {status}" for status, count in counts.items() if count)
+    return f"{total} host{'' if total == 1 else 's'} in {whole.duration_ms / 1000:.1f} s: {parts}"

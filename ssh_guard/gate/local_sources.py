@@ -1,0 +1,65 @@
+"""What a call reads on this machine: a script's file, and the file behind its input."""
+
+from __future__ import annotations
+
+import os
+import stat
+import sys
+
+from ssh_guard.config.errors import ConfigError
+from ssh_guard.config.protected import Protected
+from ssh_guard.config.text_file import read_text
+from ssh_guard.gate.callers import is_person
+from ssh_guard.gate.decision import REFUSE, Decision, NotAllowed
+from ssh_guard.readonly.credentials import credential_objection
+
+STDIN = "-"
+_SHELLS = ("bash", "sh", "dash")
+
+
+def read_script(name: str, project: str | None) -> str:
+    """The script as one command. Raises `NotAllowed` or `ConfigError`."""
+    if name == STDIN:
+        check_descriptor(0, project)
+    else:
+        check_path(name, project)
+    script = read_text(0, "the script") if name == STDIN else read_text(name)
+    if not script.strip():
+        raise ConfigError("the script is empty")
+    first_line = script.partition("\n")[0]
+    if first_line.startswith("#!"):
+        words = [word for word in first_line[2:].split() if os.path.basename(word) != "env" and word != "-S"]
+        if words and os.path.basename(words[0]) not in _SHELLS:
+            reason = f"the script is for {os.path.basename(words[0])}, and only bash can be judged"
+            raise ConfigError(reason, "Write it as shell commands.")
+        if words[1:]:  # Without its `-e`, a script would go on after a failure.
+            script = script.replace(first_line, " ".join(["set", *words[1:]]), 1)
+    return script
+
+
+def check_path(path: str, project: str | None) -> None:
+    """An agent may not send a server what it may not read itself, nor any file that is named like a credential."""
+    if is_person():
+        return
+    absolute = os.path.abspath(path)
+    protected = Protected(os.getcwd(), *filter(None, [project]))
+    for spelling in (absolute, os.path.realpath(absolute)):
+        protection = protected.from_reading(spelling)
+        if protection or (os.path.isfile(spelling) and credential_objection(spelling)):
+            what = protection.what if protection else "is a credential file"
+            reason = f"{spelling} {what}, and is not sent to a server"
+            raise NotAllowed(Decision(REFUSE, reason, "If it is needed there, stop and ask the user."))
+
+
+def check_descriptor(descriptor: int, project: str | None) -> None:
+    try:
+        if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+            return
+    except OSError as error:
+        raise ConfigError(f"cannot read the input: {error.strerror}") from None
+    if sys.platform == "darwin":
+        import fcntl
+
+        check_path(os.fsdecode(fcntl.fcntl(descriptor, fcntl.F_GETPATH, bytes(1024)).rstrip(b"\0")), project)
+    else:
+        check_path(os.path.realpath(f"/proc/self/fd/{descriptor}"), project)
