@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def import_hosts(
     context: typer.Context,
-    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Names, or patterns with *.")] = None,
+    names: Annotated[list[str] | None, typer.Argument(metavar="NAME", help="Names, or patterns with *.")] = None,
     config: Annotated[str | None, typer.Option("--ssh-config", metavar="FILE", help="Not ~/.ssh/config.")] = None,
     inventory: Annotated[
         str | None, typer.Option("--ansible", metavar="INVENTORY", help="An Ansible inventory.")

@@ -75,7 +75,7 @@ def show(context: typer.Context, name: Name, as_json: Json = False) -> None:
 
 def test(
     context: typer.Context,
-    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Hosts' names or aliases.")] = None,
+    names: Annotated[list[str] | None, typer.Argument(metavar="NAME", help="Hosts' names or aliases.")] = None,
     every: Annotated[bool, typer.Option("--all", help="Every host.")] = False,
     groups: Groups = None,
     tags: Tags = None,

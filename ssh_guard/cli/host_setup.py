@@ -30,6 +30,7 @@ _FLAGS = {
     "SSH_BIND": ("--bind", "ADDRESS", "The source address."),
     "SSH_REMOTE_PATH": ("--remote-path", "PATH", "The directory that commands start in."),
     "SSH_ACCESS": ("--access", "LEVEL", "read-only, approve or read-write."),
+    "SSH_PTY": ("--pty", "yes|no", "Give commands a terminal, for a sudo that needs one."),
     "SSH_ENVIRONMENT": ("--environment", "NAME", "Such as prod or staging."),
     "SSH_GROUPS": ("--group", "GROUP", "Its groups; may be repeated."),
     "SSH_TAGS": ("--tag", "KEY[=VALUE]", "Its tags; may be repeated."),
@@ -82,7 +83,7 @@ def _with_options(command: Callable[..., None]) -> Callable[..., None]:
 @_with_options
 def add(
     context: typer.Context,
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="What the host is to be called.")] = None,
+    name: Annotated[str | None, typer.Argument(metavar="NAME", help="What the host is to be called.")] = None,
     **options: Any,
 ) -> None:
     """Set a host up: pin its key, sign in once, and save it. Without --host, it asks. For a person only."""

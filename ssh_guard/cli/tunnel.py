@@ -18,7 +18,7 @@ def tunnel(
     name: Annotated[str, typer.Argument(metavar="HOST", help="A host's name or alias.")],
     forwards: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[SPEC]...", help="PORT, or LOCAL_PORT:HOST:PORT. By default, SSH_LOCAL_FORWARD."),
+        typer.Argument(metavar="SPEC", help="PORT, or LOCAL_PORT:HOST:PORT. By default, SSH_LOCAL_FORWARD."),
     ] = None,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print one JSON object, once it is open or has failed.")

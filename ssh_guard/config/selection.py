@@ -31,7 +31,8 @@ def select(
 ) -> Selection:
     """The hosts with one of the names, in one of the groups and environments, and with all of the tags, each once.
 
-    What is left empty excludes nothing. An item may hold several, separated by commas. The tag `role` also selects
+    An empty list excludes nothing, and an empty item selects nothing.
+    An item may hold several, separated by commas. The tag `role` also selects
     `role=web`. Labels are compared without regard to case. A name that is no host counts as broken.
     """
     wanted_groups, wanted_tags, wanted_environments = _folded(groups), _folded(tags), _folded(environments)
@@ -45,7 +46,8 @@ def select(
             continue
         own_tags = _folded(labels(host, "SSH_TAGS"))
         if (
-            wanted_tags <= own_tags | {tag.partition("=")[0] for tag in own_tags}
+            (not tags or wanted_tags)
+            and wanted_tags <= own_tags | {tag.partition("=")[0] for tag in own_tags}
             and (not groups or wanted_groups & _folded(labels(host, "SSH_GROUPS")))
             and (not environments or host.settings.get("SSH_ENVIRONMENT", "").casefold() in wanted_environments)
         ):

@@ -5,15 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from ssh_guard.config.hosts import Hosts
 from ssh_guard.gate.capture import Capture
-from ssh_guard.gate.first_contact import KeyQuestion
 from ssh_guard.gate.host_directory import sign_in_method
 from ssh_guard.gate.request import RunRequest
 from ssh_guard.gate.result import Result
 from ssh_guard.gate.run import run
 from ssh_guard.transport.deadline import Cancellation
+
+if TYPE_CHECKING:
+    from ssh_guard.gate.first_contact import KeyQuestion
 
 DEFAULT_TIMEOUT_SECONDS = 30.0
 # What the guard and everyday diagnosis use.

@@ -7,13 +7,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ssh_guard.config import trust
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.hosts import Host, Hosts
 from ssh_guard.config.secrets import store
 from ssh_guard.config.secrets.binding import slot_of
-from ssh_guard.config.secrets.catalog import Entry
 from ssh_guard.gate import handling
 from ssh_guard.gate.decision import REFUSE, Decision, NotAllowed
 from ssh_guard.gate.endpoints import endpoints_along, places
@@ -23,6 +23,9 @@ from ssh_guard.gate.result import Result
 from ssh_guard.transport import lease, master
 from ssh_guard.transport.errors import TransportError
 from ssh_guard.transport.route import Route
+
+if TYPE_CHECKING:
+    from ssh_guard.config.secrets.catalog import Entry
 
 
 class RemoveRequest(Request):

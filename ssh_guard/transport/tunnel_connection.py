@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 import paramiko
+from paramiko.kex_curve25519 import KexCurve25519
+from paramiko.ssh_exception import IncompatiblePeer
 
 from ssh_guard.transport import master
 from ssh_guard.transport.askpass import Ask
@@ -24,13 +26,19 @@ _KEEPALIVE_SECONDS = 15
 _FAMILIES = {"inet": socket.AF_INET, "inet6": socket.AF_INET6}
 
 
+class _Transport(paramiko.Transport):
+    # paramiko knows this exchange only by its older name, and hardened servers often allow only the standard one.
+    _kex_info = {**paramiko.Transport._kex_info, "curve25519-sha256": KexCurve25519}  # type: ignore[attr-defined]  # noqa: RUF012
+    _preferred_kex = ("curve25519-sha256", *paramiko.Transport._preferred_kex)  # type: ignore[attr-defined]
+
+
 @contextmanager
 def connected(route: Route, places: Places, deadline: Deadline, ask: Ask | None) -> Iterator[paramiko.Transport]:
     """A connection whose server has shown a known key. Nothing has been sent to sign in."""
     known, revoked = keys_on_record(route)
     with ExitStack() as stack:
         try:
-            transport = paramiko.Transport(_open_socket(route, places, deadline, ask, stack))
+            transport = _Transport(_open_socket(route, places, deadline, ask, stack))
             stack.callback(transport.close)
             preferred = algorithms_for(known)
             security = transport.get_security_options()
@@ -38,6 +46,9 @@ def connected(route: Route, places: Places, deadline: Deadline, ask: Ask | None)
             transport.use_compression(route.settings["compression"][0] == "yes")
             transport.start_client(timeout=_CONNECT_SECONDS)
             key = transport.get_remote_server_key()
+        except IncompatiblePeer as error:
+            hint = "Put the forward into SSH_LOCAL_FORWARD and use --shell, which has all of OpenSSH's algorithms."
+            raise TransportError("connect", f"cannot open a tunnel to {route.endpoint.name}: {error}", hint) from None
         except (OSError, EOFError, paramiko.SSHException) as error:
             way = "the jump host allows TCP forwarding" if route.jump else "the server is up"
             reason = f"cannot connect to {route.endpoint.name} ({route.address}): {error or 'it hung up'}"
