@@ -69,11 +69,11 @@ class Protected:
     Other guarded projects are protected too, once a path leads into them.
     """
 
-    __slots__ = ("_directories", "_guarded", "_own", "_parents", "_places")
+    __slots__ = ("_directories", "_own", "_parents", "_places", "_projects")
 
     def __init__(self, *directories: str) -> None:
         self._directories = directories
-        self._guarded: dict[str, bool] = {}
+        self._projects: dict[str, list[str]] = {}
         self._parents: dict[str, str] = {}
         self._own: list[Found] | None = None
         self._places: dict[str, list[Found]] = {}
@@ -110,8 +110,9 @@ class Protected:
         if "\0" in path:
             return None
         names = self._spellings(path)
+        lines = "".join({_folded(f"\0{name}/") for name in names})
         for place, protection in self._all_places(names):
-            if any(is_within(name, place) for name in names):
+            if _folded(f"\0{place}/") in lines:  # `is_within` for all the names at once.
                 return path, protection
         # Removing a link leaves what it points at.
         return next(iter(self.places_under(path, follow=False)), None) if whole_tree else None
@@ -154,21 +155,14 @@ class Protected:
 
     def projects(self, *near: str) -> list[str]:
         """The guarded projects round the agent's directories, and round the paths `near`."""
-        found: dict[str, None] = {}
-        for path in (*self._directories, *near):
-            while True:
-                if self._is_guarded(path):
-                    found[path] = None
-                if path == os.path.dirname(path):
-                    break
-                path = os.path.dirname(path)
-        return list(found)
+        return list({project: None for path in (*self._directories, *near) for project in self._projects_round(path)})
 
-    def _is_guarded(self, directory: str) -> bool:
-        if directory not in self._guarded:
-            marks = ("ssh/hosts", *_LAUNCHERS)
-            self._guarded[directory] = any(os.path.exists(f"{directory}/{mark}") for mark in marks)
-        return self._guarded[directory]
+    def _projects_round(self, path: str) -> list[str]:
+        if path not in self._projects:
+            is_guarded = any(os.path.exists(f"{path}/{mark}") for mark in ("ssh/hosts", *_LAUNCHERS))
+            parent = os.path.dirname(path)
+            self._projects[path] = [path] * is_guarded + (self._projects_round(parent) if parent != path else [])
+        return self._projects[path]
 
     def _spellings(self, path: str) -> list[str]:
         """As written, with the links on the way resolved, and with a last link resolved too."""
