@@ -90,6 +90,7 @@ def test(
     is_filtered = bool(groups or tags or environments)
     if (names and every) or not (names or every or is_filtered):
         raise typer.BadParameter("name the hosts, or give --all, --group, --tag or --environment")
+    is_empty = False
     if names and len(names) == 1 and not is_filtered:
         checks = iter([check_host(names[0], project, timeout=timeout, accept_key=prompts.accept_key)])
     else:
@@ -97,6 +98,7 @@ def test(
             Hosts(project), names=names or (), groups=groups or (), tags=tags or (), environments=environments or ()
         )
         checks = check_hosts(sorted([*(host.name for host in found.hosts), *found.broken]), project, timeout=timeout)
+        is_empty = not found.hosts and (is_filtered or not found.broken)
     done = []
     for check in checks:
         done.append(check)
@@ -105,11 +107,11 @@ def test(
         output.say(*check.result.notices)
     if as_json:
         output.show_json({"hosts": [check.as_dict() for check in done]})
-    if not done:
+    if is_empty:
         output.say("no host matches.")
         raise typer.Exit(FAILED)
     statuses = [check.result.exit_status for check in done]
-    raise typer.Exit(statuses[0] if len(names or ()) == 1 else int(any(statuses)))
+    raise typer.Exit(statuses[0] if len(names or ()) == len(done) == 1 else int(any(statuses)))
 
 
 def _row(host: dict[str, Any]) -> dict[str, str]:

@@ -14,7 +14,7 @@ from ssh_guard.config.selection import Selection, labels
 from ssh_guard.gate import callers, masking, secrets
 from ssh_guard.gate.decision import refusal_of_host
 from ssh_guard.gate.endpoints import endpoint_of, places
-from ssh_guard.gate.limits import limits_of
+from ssh_guard.gate.limits import Limits, limits_in, limits_of
 from ssh_guard.transport.errors import TransportError
 
 if TYPE_CHECKING:
@@ -26,18 +26,18 @@ _FROM_SSH = {"SSH_PORT": "port", "SSH_USER": "user", "SSH_PROXY_JUMP": "proxyjum
 def listing(selection: Selection, project: str | None) -> dict[str, list[dict[str, Any]]]:
     """`hosts` has a summary of each host, and `errors` the reason for each that cannot be read."""
     summaries = []
+    limits = limits_in(project)
     errors: dict[str, ConfigError | TransportError] = {**selection.broken}
     for host in selection.hosts:
         try:
-            summaries.append(summary(host, project))
+            summaries.append(summary(host, limits(host)))
         except (ConfigError, TransportError) as error:
             errors[host.name] = error
     return {"hosts": summaries, "errors": [{"name": name, "reason": error.reason} for name, error in errors.items()]}
 
 
-def summary(host: Host, project: str | None) -> dict[str, Any]:
+def summary(host: Host, limits: Limits) -> dict[str, Any]:
     """`access` is what policy leaves of it, and `refused` why this caller may not use the host at all."""
-    limits = limits_of(host, project)
     refusal = refusal_of_host(host, limits, callers.client())
     return {
         "name": host.name,
@@ -78,7 +78,7 @@ def details(host: Host, project: str | None) -> dict[str, Any]:
             value, source = route.settings[_FROM_SSH[key]][0], "your SSH config, or ssh's default"
         if value or key in host.withheld:
             settings[key] = {"value": masking.redact(value).replace("\n", ", "), "source": source}
-    return summary(host, project) | {
+    return summary(host, limits_of(host, project)) | {
         "file": host.path,
         "replaces": host.replaces or None,
         "connects_to": f"{route.user}@{route.address}",

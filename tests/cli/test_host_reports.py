@@ -50,7 +50,8 @@ def test_a_test_reports_each_host(guard, web, sshd):
     for number in range(10):
         guard.add_host(f"web{number}", sshd.host_file())
     status, found = report(guard, "test", "--all")
-    assert (status, [host["error_kind"] for host in found["hosts"]]) == (1, ["config", "connect", *[None] * 11])
+    assert [host["reason"] for host in found["hosts"][2:]] == [None] * 11
+    assert (status, [host["error_kind"] for host in found["hosts"][:2]]) == (1, ["config", "connect"])
     working = found["hosts"][2]
     assert working["sign_in"] == f"key {sshd.key_path}"
     assert "Linux" in working["os"] or "Darwin" in working["os"]
