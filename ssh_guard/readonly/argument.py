@@ -44,7 +44,7 @@ class Argument:
         # What the server must check once the word is expanded; see `checks`.
         self.must_be_single = False
         self.must_be_operand = False
-        self.must_look = ""  # "plain", or "valued" for an option whose value is attached.
+        self.must_look = ""  # "plain", "path", or "valued" for an option whose value is attached.
         self._whole: Argument | None = None
 
     @classmethod

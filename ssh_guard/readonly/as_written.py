@@ -10,9 +10,6 @@ if TYPE_CHECKING:
     from ssh_guard.readonly.context import Inquiry
     from ssh_guard.shell.tree import Script
 
-# They have no rule, so the judge does not see the command that follows them.
-_DETACHERS = ("nohup", "setsid", "exec")
-
 
 def add_sudo_options(script: Script, inquiry: Inquiry) -> bool:
     """Changes the tree, which has been judged for the last time. False if it holds no sudo."""
@@ -22,8 +19,7 @@ def add_sudo_options(script: Script, inquiry: Inquiry) -> bool:
         words = command.words
         for index in reversed(range(len(words))):
             word = words[index]
-            is_detached = index == 1 and word.text == "sudo" and words[0].text in _DETACHERS
-            if (id(word) in sudo_words or is_detached) and not _prompts_in_its_own_way(words[index + 1 :]):
+            if id(word) in sudo_words and not _prompts_in_its_own_way(words[index + 1 :]):
                 words[index + 1 : index + 1] = map(Word.of, inquiry.sudo_options)
                 changed = True
             elif id(word) in inquiry.inner_scripts:

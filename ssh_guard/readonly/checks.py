@@ -17,6 +17,7 @@ for a do i=$((i+1)); case $a in
 TAG:*) end; m=$a n=0 k=$((k-1));;
 *) case $m in *operand*) case $a in -?*|[\\;+]) no "a value found at run time looks like an option";; esac;; esac
 case $m in *plain*) case $a in ''|[!A-Za-z0-9_]*|*[!A-Za-z0-9_.@:-]*) no "a value is no plain name";; esac;; esac
+case $m in *path*) case $a in ''|[@:+-]*|*[!A-Za-z0-9_./@:+-]*) no "a value is no plain path";; esac;; esac
 case $m in *valued*) case $a in -?) no "the value of $a is empty";; esac;; esac
 n=$((n+1)) c="$c \\"\\${$i}\\"";; esac; done
 end; [ $k = 0 ] || no "a value found at run time imitates a marker"; eval "exec $c"\

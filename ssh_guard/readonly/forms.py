@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 # Only `.*` can match this, so a pattern that takes it in a hole's place takes any text there.
 _ANY_TEXT = "".join(map(chr, range(128))) * 2
-_PLAIN = r"(?a)\w[\w.@:-]*"
+# The kinds that the server can check too; see `checks`.
+_SHAPES = {"plain": r"(?a)\w[\w.@:-]*", "path": r"(?a)[\w./][\w./@:+-]*"}
 
 
 def match(name: str, rule: Rule, words: list[Argument]) -> list[Parsed]:
@@ -27,6 +28,7 @@ def match(name: str, rule: Rule, words: list[Argument]) -> list[Parsed]:
         except Objection as objection:
             objections.append(objection)
     meant = [objection for objection in objections if not isinstance(objection, _OtherForm)] or objections
+    meant = [objection for objection in meant if isinstance(objection, _ThisForm)] or meant
     raise max(meant, key=lambda objection: objection.strictness)
 
 
@@ -62,6 +64,10 @@ class _OtherForm(Objection):
     """The call lacks the option that selects this form."""
 
 
+class _ThisForm(Objection):
+    """The call has the several options that select this form, as `tar -xO` does, so the others' objections mislead."""
+
+
 def _asks_go_for_help(rule: Rule, word: Argument) -> bool:
     """Go's option libraries answer `--help` themselves."""
     return word.value == "--help" and rule.style in ("go", "cobra") and rule.verdict == READ and not rule.requires
@@ -74,6 +80,11 @@ def _match_form(name: str, rule: Rule, words: list[Argument]) -> list[Parsed]:
         if rule.verdict != SECRET:
             raise refusal
     parsed = Parsed(name, rule, [] if rule.raw else words)
+    if parsed.refusal:
+        given = {option.name for option in parsed.options}
+        if len(rule.requires) > 1 and all(given.intersection(names) for names in rule.requires):
+            raise _ThisForm(parsed.refusal.verdict, parsed.refusal.reason, parsed.refusal.hint)
+        raise parsed.refusal
     parsed.secrets += [refusal] if refusal else []
     _check_required_options(parsed)
     _check_values(parsed)
@@ -109,10 +120,11 @@ def _check_required_options(parsed: Parsed) -> None:
 def _check_values(parsed: Parsed) -> None:
     rule = parsed.rule
     for option, kind, value in typed_values(parsed):
-        if kind == "plain":
+        if kind in _SHAPES and kind not in rule.patterns:
             if value.value is None and not option:
                 parsed.looks.append((value, kind))
-            if (value.value is None and not option) or fits(_PLAIN, value.value or ""):
+            open_marks = HOLE + "*?[]" * value.globs if not option else ""
+            if fits(_SHAPES[kind], "".join("x" if mark in open_marks else mark for mark in value.text)):
                 continue
         elif kind in rule.patterns:
             if not option and not value.is_single and not fits_as_glob(rule.patterns[kind], value):

@@ -46,7 +46,11 @@ class Parsed:
         self.spelled_out: list[tuple[Argument, str]] = []
         self._words = words
         self._position = 0
-        self._read_words()
+        self.refusal: Objection | None = None  # Why not all the words could be read.
+        try:
+            self._read_words()
+        except Objection as objection:
+            self.refusal = objection
 
     def _read_words(self) -> None:
         rule = self.rule

@@ -109,11 +109,23 @@ def _ask_server_to_check(level: Parsed, call: Call) -> None:
             value.quote_glob()
     for word, look in level.looks:
         word.must_look = look
+        if look == "plain":
+            _refuse_known_setting(word, call)
     for word in level.single:
         word.must_be_single |= not word.is_single
     for word in level.no_options:
         if word.may_hide_option:
             require_operand(word, call)
+
+
+def _refuse_known_setting(word: Argument, call: Call) -> None:
+    """The server would stop `for s in a=1; do sysctl $s; done`, but the command itself shows that it is no read."""
+
+    def check() -> None:
+        if any("=" in text for text in word.candidates()):
+            raise Objection(UNKNOWN, f"{word.shown} may give `{call.name}` a value to set", call.rule.hint)
+
+    call.context.inquiry.postpone(check)
 
 
 def require_operand(word: Argument, call: Call) -> None:

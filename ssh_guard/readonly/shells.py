@@ -110,6 +110,8 @@ def _judge_text(call: Call, text: str, posix: bool, stdin: Input | None = None, 
         raise Objection(UNKNOWN, f"`{call.name}` may not be bash, and {error}", "Use `bash -c`, or POSIX sh.") from None
     except ShellError as error:
         raise Objection(UNKNOWN, f"could not parse the script of `{call.name}`: {error}") from None
+    if _STAND_IN in judged:
+        raise Objection(UNKNOWN, f"a value stands where the script of `{call.name}` cannot take it", "Write it out.")
     context.inquiry.spend(len(judged))
     # A script that starts with a dash or a plus would be taken for an option.
     return f" {judged}" if judged.startswith(("-", "+")) else judged

@@ -146,6 +146,12 @@ def test_a_plain_name_is_checked_on_the_server(scratch, value, status):
     assert run(hardened('kill -0 "$(cat pid)"'), scratch).returncode == status
 
 
+@pytest.mark.parametrize(("value", "is_refused"), [("/bin/none", False), ("%(touch made)", True)])
+def test_a_plain_path_is_checked_on_the_server(scratch, value, is_refused):
+    (scratch / "path").write_text(value)
+    assert ("no plain path" in run(hardened('rpm -qf "$(cat path)"'), scratch).stderr) == is_refused
+
+
 def test_a_variable_that_the_server_exports_is_not_changed_for_programs(scratch):
     script = hardened("TOOL_PLUGIN=$(echo mine); printenv")
     assert "mine" not in run(script, scratch, TOOL_PLUGIN="theirs").stdout

@@ -11,6 +11,7 @@ READS = [
     "printf '%s\\r\\n' stats quit | nc localhost 11211",
     "timeout 1 bash -c 'cat </dev/null >/dev/tcp/localhost/80'",
     "env | cut -d= -f1 | grep TOKEN",
+    "rpm -qf $(which ls)",
     "curl -X OPTIONS localhost:8008/primary",
     "/usr/local/nginx/sbin/nginx -t",
     "",
@@ -103,6 +104,10 @@ UNKNOWN = [
     "coproc cat",
     "for o in -delete $more; do find . $o; done",
     "sort -rk$n a",
+    "sysctl vm.swappiness=$n",
+    "echo vm.swappiness=1 | xargs sysctl",
+    r'sh -c "echo \\$x"',
+    "git log --diff-merges=r",
     ": ${a[0]:=x}; declare a='($(id))'",
     ": $SSH_ORIGINAL_COMMAND; ((SSH_ORIGINAL_COMMAND++))",
     "cd /tmp; (cd /etc); kubectl --kubeconfig k get pods",
@@ -196,6 +201,7 @@ def test_what_is_sent(command, sent):
 
 def test_a_refusal_names_the_word():
     assert "`sort -o`" in classify("sort -ro out in").reason
+    assert "`--to-command" in classify("tar -xOf a.tar --to-command=x").reason.replace("tar ", "")
     assert "`frobnicate`" in classify("ls | frobnicate").reason
 
 
