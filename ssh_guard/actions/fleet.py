@@ -7,6 +7,7 @@ import threading
 import time
 from _queue import SimpleQueue
 from collections import Counter
+from contextvars import copy_context
 
 from ssh_guard.gate import handling
 from ssh_guard.gate.capture import DEFAULT_LIMIT, Capture
@@ -160,7 +161,8 @@ class _Run:
             self._todo.put(plan)
             running += 1
             if len(self._workers) < running:
-                worker = threading.Thread(target=self._work, daemon=True)
+                # A server that has several clients keeps the caller's name in the context.
+                worker = threading.Thread(target=copy_context().run, args=[self._work], daemon=True)
                 worker.start()
                 self._workers.append(worker)
         for _ in range(running):

@@ -118,6 +118,12 @@ def risk_of(verdict: str, findings: Findings) -> str:
     return "high" if findings.sudo or findings.reads_secret else "medium"
 
 
+def not_a_read(judgement: Judgement) -> Decision:
+    other_way = f"{judgement.hint.rstrip('.')}. " if judgement.hint else ""
+    reason = f"{judgement.reason.rstrip('.')}; this tool runs only proven reads"
+    return Decision(REFUSE, reason, f"{other_way}If it is needed as it stands, ask for it with run_write.")
+
+
 def not_for_agents(what: str) -> Decision:
     reason = f"{what} is for a person at their own terminal"
     return Decision(REFUSE, reason, "If it is needed, stop and ask the user.")

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from ssh_guard.config.digest import digest
 from ssh_guard.config.errors import ConfigError
-from ssh_guard.config.hosts import Hosts
 from ssh_guard.config.selection import select
+from ssh_guard.gate.confinement import offered_hosts
 from ssh_guard.gate.decision import ASK, REFUSE, Decision, strictest
 from ssh_guard.gate.plan import CommandPlan, Plan, Shared
 from ssh_guard.gate.request import RunRequest
@@ -15,6 +15,8 @@ from ssh_guard.run_options import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT_SECONDS
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+
+    from ssh_guard.config.hosts import Hosts
 
 _RISKS = ("low", "medium", "high", "critical")
 
@@ -65,6 +67,7 @@ class FleetRequest(RunRequest):
             name, self.command, self.project, timeout=self.timeout, dry_run=self.dry_run, allow_write=self.allow_write
         )
         request.directory, request.pty, request.input = self.directory, self.pty, self.input
+        request.reads_only = self.reads_only
         return request
 
 
@@ -77,7 +80,7 @@ class FleetPlan(Plan):
     __slots__ = ("broken", "part_hashes", "plans")
 
     def __init__(self, request: FleetRequest, *, caller: str = "") -> None:
-        selector, hosts = request.selector, Hosts(request.project)
+        selector, hosts = request.selector, offered_hosts(request.project)
         selection = select(hosts, names=selector.names, groups=selector.groups, tags=selector.tags)
         if not selection.hosts or selector.has_blank:
             raise _nothing_matches(selector, hosts, selection.broken)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.host_file import KEYS
-from ssh_guard.config.hosts import Hosts
 from ssh_guard.gate import masking, secrets
 from ssh_guard.gate.audit.results import record_end
 from ssh_guard.gate.audit.results import record_start as record_start
 from ssh_guard.gate.callers import is_person
+from ssh_guard.gate.confinement import offered_hosts
 from ssh_guard.gate.decision import NotAllowed, not_for_agents
 from ssh_guard.gate.permission import give_back
 from ssh_guard.gate.result import Result
@@ -60,7 +60,7 @@ def require_person(what: str) -> None:
 
 
 def resolve(name: str, result: Result) -> Host:
-    return receive(Hosts(result.request.project).resolve(name), result)
+    return receive(offered_hosts(result.request.project).resolve(name), result)
 
 
 def receive(host: Host, result: Result) -> Host:

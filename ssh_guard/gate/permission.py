@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ssh_guard.gate.audit.results import record_start
+from ssh_guard.gate.confinement import is_offered
 from ssh_guard.gate.decision import ASK, REFUSE, Decision, NotAllowed
 from ssh_guard.readonly.verdict import READ
 
@@ -25,6 +26,8 @@ def permit(plan: Plan, result: Result, *, dry_run: bool = False) -> None:
     if dry_run:
         result.details["dry_run"] = True
     result.notices += [notice for notice in plan.notices if notice not in result.notices]
+    if not all(map(is_offered, plan.hosts)):
+        raise NotAllowed(Decision(REFUSE, "that host is not among those that this server was given"))
     if request.expect_plan is not None and request.expect_plan.strip().lower() != plan.hash:
         reason = f"the plan is not the one that was expected; its hash is {plan.hash}"
         raise NotAllowed(Decision(REFUSE, reason, "Look at it again with --dry-run."))

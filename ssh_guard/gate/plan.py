@@ -6,7 +6,7 @@ import posixpath
 
 from ssh_guard.config.digest import digest
 from ssh_guard.gate.callers import client
-from ssh_guard.gate.decision import PERSON, REFUSE, Findings, decide, risk_of
+from ssh_guard.gate.decision import PERSON, REFUSE, Findings, decide, not_a_read, risk_of
 from ssh_guard.gate.limits import limits_in
 from ssh_guard.readonly.verdict import READ
 
@@ -141,6 +141,8 @@ class CommandPlan(Plan):
             decision = decide(host, limits, judgement, findings, client=caller, allowed_by_person=request.allow_write)
         elif request.input:
             terms["input"] = "passed on"
+        if request.reads_only and judgement.verdict != READ and decision.action != REFUSE:
+            decision = not_a_read(judgement)
         self.sudo = sudo if findings.sudo else None
         risk = risk_of(judgement.verdict, findings)
         super().__init__(

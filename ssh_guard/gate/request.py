@@ -39,7 +39,7 @@ class Request:
 class RunRequest(Request):
     """Run a command. `allow_write` is a person's word that it may do anything; the gate checks that there is one."""
 
-    __slots__ = ("allow_write", "directory", "dry_run", "input", "pty", "timeout")
+    __slots__ = ("allow_write", "directory", "dry_run", "input", "pty", "reads_only", "timeout")
     host: str
     command: str
 
@@ -61,6 +61,8 @@ class RunRequest(Request):
         self.directory: str | None = None
         self.input: CommandInput | None = None
         self.pty = False
+        # The door has promised its client a read, so nothing else runs, whatever the host permits.
+        self.reads_only = False
 
 
 class ShellRequest(Request):

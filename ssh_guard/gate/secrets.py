@@ -94,7 +94,7 @@ def watch(host: Host) -> list[str]:
             if entry["revision"] in held:
                 masking.remember(held[entry["revision"]])
             elif entry["sketch"]:
-                masking.watch(entry["sketch"], _quiet_loader(slot))
+                masking.watch(entry["sketch"], _quiet_loader(slot), slot)
     withheld = [hop for hop, _ in _way_to(host) if not hop.trusted and "withheld" in where(hop).values()]
     return [hop.untrusted_notice("it gets no stored secret") for hop in withheld]
 

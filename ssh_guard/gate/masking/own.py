@@ -18,7 +18,7 @@ _SKETCH_LENGTH = 8
 _SKETCH_LETTERS = b"abcdbadccdabdcba" * 16
 
 _known: set[bytes] = set()
-_watched: list[tuple[bytes, Callable[[], str | None]]] = []
+_watched: dict[tuple[bytes, object], Callable[[], str | None]] = {}
 _fetching = RLock()
 
 
@@ -31,11 +31,11 @@ def sketch_of(secret: str) -> str:
     return "".join(line[:_SKETCH_LENGTH].translate(_SKETCH_LETTERS).decode() for line in _lines_of(secret)[:1])
 
 
-def watch(sketch: str, fetch: Callable[[], str | None]) -> None:
-    """`fetch` is called at most once. It gives None for a secret that cannot be had."""
+def watch(sketch: str, fetch: Callable[[], str | None], name: str = "") -> None:
+    """`fetch` is called at most once, and gives None for a secret that cannot be had. A `name` is listed once."""
     if sketch:
         with _fetching:
-            _watched.append((sketch.encode(), fetch))
+            _watched[sketch.encode(), name or fetch] = fetch
 
 
 def occurrences(text: bytes) -> Iterator[tuple[int, int]]:
@@ -63,8 +63,8 @@ def _lines_of(secret: str) -> list[bytes]:
 def _fetch_suspects(letters: bytes) -> None:
     with _fetching:
         for suspect in [entry for entry in _watched if entry[0] in letters]:
-            remember(suspect[1]() or "")
-            _watched.remove(suspect)
+            remember(_watched[suspect]() or "")
+            del _watched[suspect]
 
 
 def _overhang(text: bytes, whole: bytes) -> int:

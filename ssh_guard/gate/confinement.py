@@ -1,0 +1,53 @@
+"""The hosts that a person gave to a server. To its clients there are no others.
+
+Only what a caller names is confined. A jump host still carries the connection, and policy still sees every host file.
+"""
+
+from __future__ import annotations
+
+from ssh_guard.config.hosts import Hosts
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from ssh_guard.config.errors import ConfigError
+    from ssh_guard.config.hosts import Host
+
+_given: frozenset[str] | None = None
+
+
+def confine(names: Iterable[str], project: str | None) -> None:
+    """For the rest of the process. An alias is settled now, so that moving it to another host later gives nothing."""
+    global _given
+    hosts = Hosts(project)
+    own_names = hosts.names()
+    _given = frozenset(name if name in own_names else hosts.resolve(name).name for name in names)
+
+
+def is_offered(host: Host) -> bool:
+    return _given is None or host.name in _given
+
+
+def offered_hosts(project: str | None) -> Hosts:
+    """Where a caller's names and selectors are looked up."""
+    return Hosts(project) if _given is None else _GivenHosts(project)
+
+
+class _GivenHosts(Hosts):
+    __slots__ = ()
+
+    def names(self) -> list[str]:
+        return [name for name in super().names() if name in (_given or ())]
+
+    def resolve(self, name: str) -> Host:
+        # The owner is looked at first, so that the fault of another host's file is not told either.
+        is_given = any(self.owner(name, layer) in (_given or ()) for layer in self.layers)
+        if is_given and is_offered(host := super().resolve(name)):
+            return host
+        raise self._unknown_host(name)
+
+    def _unknown_host(self, name: str) -> ConfigError:
+        error = super()._unknown_host(name)
+        error.reason += " among those that this server was given"
+        return error
