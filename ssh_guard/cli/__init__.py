@@ -36,6 +36,13 @@ def _dispatch(arguments: list[str], project: str | None) -> int:
         from ssh_guard.cli.run import run
 
         return run(arguments[1:], project)
+    if arguments[:1] == ["file"]:
+        from ssh_guard.cli.file_options import VERBS
+
+        if arguments[1:] and arguments[1] in VERBS:
+            from ssh_guard.cli.file import file
+
+            return file(arguments[1], arguments[2:], project)
     if arguments[:1] == ["check"] and sorted(arguments[1:]) in (["--jsonl"], ["--jsonl", "--local"]):
         from ssh_guard.cli.verdicts import answer_lines
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ssh_guard.cli import approve, audit, check, host, install, output, rules, run_help, secret, trust
+from ssh_guard.cli import approve, audit, check, file_help, host, install, output, rules, run_help, secret, trust
 from ssh_guard.cli.doctor import doctor
 from ssh_guard.cli.open import close, open_host
 from ssh_guard.cli.people import record_refusal, refusal_of
@@ -15,6 +15,7 @@ from ssh_guard.gate.result import REFUSED
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("run", add_help_option=False)(run_help.run)
 app.command(context_settings=check.SETTINGS)(check.check)
+app.add_typer(file_help.app, name="file")
 app.command()(rules.rules)
 app.command()(trust.trust)
 app.command()(approve.approve)

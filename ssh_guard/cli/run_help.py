@@ -20,22 +20,22 @@ def run(context: typer.Context, **_: object) -> None:
     typer.echo(context.get_help())
 
 
-def _parameter(name: str, annotation: object, default: object = Parameter.empty) -> Parameter:
+def parameter(name: str, annotation: object, default: object = Parameter.empty) -> Parameter:
     return Parameter(name, Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
 
 
-def _option_parameter(option: Option) -> Parameter:
+def option_parameter(option: Option) -> Parameter:
     name = option.flag.lstrip("-").replace("-", "_")
     if option.value_name is None:
-        return _parameter(name, bool, typer.Option(False, option.flag, help=option.help))
-    return _parameter(name, str | None, typer.Option(None, option.flag, help=option.help, metavar=option.value_name))
+        return parameter(name, bool, typer.Option(False, option.flag, help=option.help))
+    return parameter(name, str | None, typer.Option(None, option.flag, help=option.help, metavar=option.value_name))
 
 
 run.__signature__ = Signature(  # type: ignore[attr-defined]
     [
-        _parameter("context", typer.Context),
-        _parameter("host", str | None, typer.Argument(None, metavar="HOST", help="A host's name or alias.")),
-        _parameter("words", list[str] | None, typer.Argument(None, metavar="COMMAND...", help="What to run there.")),
-        *map(_option_parameter, OPTIONS.values()),
+        parameter("context", typer.Context),
+        parameter("host", str | None, typer.Argument(None, metavar="HOST", help="A host's name or alias.")),
+        parameter("words", list[str] | None, typer.Argument(None, metavar="COMMAND...", help="What to run there.")),
+        *map(option_parameter, OPTIONS.values()),
     ]
 )

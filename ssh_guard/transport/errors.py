@@ -37,6 +37,10 @@ class HostKeyError(TransportError):
         self.changed = changed
 
 
+class NoShell(TransportError):
+    """The account runs no command of ours. It may still have SFTP."""
+
+
 class Cancelled(Exception):
     """The caller's `Cancellation` was set."""
 

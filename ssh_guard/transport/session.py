@@ -9,7 +9,7 @@ from __future__ import annotations
 from ssh_guard.transport.channel import Channel
 from ssh_guard.transport.control import Control, stamp
 from ssh_guard.transport.deadline import Deadline
-from ssh_guard.transport.errors import Cancelled, TransportError, last_words
+from ssh_guard.transport.errors import Cancelled, NoShell, TransportError, last_words
 from ssh_guard.transport.launcher import run_message, stop_message
 
 TYPE_CHECKING = False
@@ -185,7 +185,7 @@ class Session:
             said = last_words(channel.stdout.noise + b"\n" + channel.stderr.noise) or "it printed nothing"
             if not lost:
                 hint = "The account needs a login shell that can start /bin/sh, and no forced command."
-                raise TransportError("connect", f"{name} ended the session before any command could run: {said}", hint)
+                raise NoShell("connect", f"{name} ended the session before any command could run: {said}", hint)
             reconnections += 1
             if reconnections > _MOST_RECONNECTIONS:
                 raise TransportError("connect", f"the connection to {name} keeps closing: {said}", "Nothing ran.")

@@ -1,0 +1,77 @@
+"""What is known of a file on a server, and the steps that SFTP and the shell both offer."""
+
+from __future__ import annotations
+
+import stat
+
+from ssh_guard.actions.files.request import FileError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+    from typing import Protocol
+
+    Sink = Callable[[bytes], object]
+    Produce = Callable[[Sink], object]
+
+    class Files(Protocol):
+        def inspect(self, path: str) -> Entry:
+            """With every link resolved, also where the file is missing."""
+
+        def walk(self, directory: str, depth: int | None = None) -> Iterator[Entry]:
+            """All below it, each directory before what it holds. Links are not followed."""
+
+        def download(self, file: Entry, sink: Sink) -> None: ...
+
+        def make_directory(self, path: str, mode: int) -> None: ...
+
+        def stage(self, temporary: str, old: Entry, mode: int, produce: Produce, size: int) -> None:
+            """A new file with the owner and mode of `old` or, if that is missing, `mode` less the umask."""
+
+        def back_up(self, file: Entry, temporary: str, backup: str) -> None:
+            """The directories that it makes are private."""
+
+        def rename(self, path: str, new_path: str) -> None: ...
+
+        def remove(self, path: str) -> None: ...
+
+
+_KINDS = {0: "missing", stat.S_IFREG: "file", stat.S_IFDIR: "directory", stat.S_IFLNK: "link"}
+
+
+class Entry:
+    """`mode` is 0 for a file that is missing."""
+
+    __slots__ = ("gid", "group", "mode", "modified", "owner", "path", "size", "target", "uid")
+
+    def __init__(self, path: str, mode: int = 0, size: int = 0, modified: int = 0, uid: int = 0, gid: int = 0) -> None:
+        self.path = path
+        self.mode = mode
+        self.size = size
+        self.modified = modified
+        self.uid, self.gid = uid, gid
+        self.owner, self.group = str(uid), str(gid)
+        self.target = ""
+
+    @property
+    def kind(self) -> str:
+        return _KINDS.get(stat.S_IFMT(self.mode), "special file")
+
+    def require(self, *kinds: str) -> Entry:
+        if self.kind not in kinds:
+            what = "does not exist" if self.kind == "missing" else f"is a {self.kind}"
+            raise FileError(f"`{self.path}` {what}")
+        return self
+
+
+def join(directory: str, name: str) -> str:
+    return f"{directory.rstrip('/')}/{name}" if name else directory
+
+
+def below(directory: str, path: str) -> str:
+    """`path` from `directory` on. A server's word for it is not trusted."""
+    start = directory.rstrip("/") + "/"
+    name = path[len(start) :].lstrip("/")
+    if not path.startswith(start) or "\0" in name or not {"", ".", ".."}.isdisjoint(name.split("/")):
+        raise FileError(f"the server listed `{path}`, which is no name inside `{directory}`")
+    return name

@@ -1,0 +1,181 @@
+"""One request on its way through the gate.
+
+Every verb has two plans. The first is made offline, from what was typed: a dry run shows it, `--expect-plan` names it,
+and if it is refused nothing connects. The second adds what the server says, and is the one that a person approves.
+"""
+
+from __future__ import annotations
+
+from ssh_guard.actions.files.request import FileError, Report
+from ssh_guard.gate import handling, masking
+from ssh_guard.gate.decision import REFUSE, Decision, NotAllowed
+from ssh_guard.gate.file_policy import FilePolicy, combined
+from ssh_guard.gate.first_contact import with_known_keys
+from ssh_guard.gate.link import Link
+from ssh_guard.gate.permission import permit
+from ssh_guard.gate.run import admit
+from ssh_guard.gate.screening import screen
+from ssh_guard.transport.errors import TransportError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+    from ssh_guard.actions.files.entry import Files
+    from ssh_guard.actions.files.request import FileRequest
+    from ssh_guard.actions.files.shell_reads import ShellReads
+    from ssh_guard.gate.plan import Plan
+    from ssh_guard.gate.result import Result
+
+_LONGEST_PATH = 4096
+_MOST_NAMED = 20
+
+
+class Place:
+    """A path on a host. `path` starts with `/` or, from the home directory, with `.`, so it is never an option."""
+
+    def __init__(self, job: Job, host: str, typed: str) -> None:
+        request = job.request
+        if "\0" in typed or len(typed) > _LONGEST_PATH:
+            raise FileError(f"a path cannot hold a NUL character, or more than {_LONGEST_PATH} characters")
+        self.host = handling.resolve(host, job.result)
+        self.typed = typed or "."
+        self.path = _from_home(typed, self.host.settings.get("SSH_REMOTE_PATH", ""))
+        self.sudo = request.sudo
+        self.policy = FilePolicy(self.host, request, sudo=request.sudo)
+        self.link = Link(self.host, self.policy.limits, request, request.cancellation)
+        self._notices = job.result.notices
+
+    def shell(self) -> ShellReads:
+        from ssh_guard.actions.files.shell_reads import ShellReads
+
+        return ShellReads(self.link, sudo=self.sudo)
+
+    def files(self) -> Files:
+        """SFTP where it can serve, and else the shell."""
+        if not self.sudo:
+            from ssh_guard.actions.files.over_sftp import SftpFiles
+            from ssh_guard.transport.sftp import NoSftp
+
+            try:
+                return SftpFiles(self.link.sftp())
+            except NoSftp as error:
+                if error.is_noisy:
+                    cause = "probably because a start-up file such as .bashrc prints something"
+                    self._notices.append(f"SFTP fails on {self.host.name}, {cause}. The shell was used instead.")
+        from ssh_guard.actions.files.over_shell import ShellFiles
+
+        return ShellFiles(self.link, sudo=self.sudo)
+
+
+class Job:
+    def __init__(self, request: FileRequest, report: Report) -> None:
+        self.request = request
+        self.report = report
+        self.result = report.result
+        self.places: list[Place] = []
+        self._terms = {"sudo": "yes"} if request.sudo else {}
+        self._parts: list[Plan] = []
+
+    def place(self, host: str | None = None, path: str = "") -> Place:
+        """The request's own, unless another is named."""
+        self.places.append(Place(self, host, path) if host else Place(self, self.request.host, self.request.path))
+        return self.places[-1]
+
+    def propose(self, parts: Sequence[Plan], terms: dict[str, str] | None = None) -> Plan:
+        """The offline plan. A dry run ends here."""
+        self._parts, self._terms = list(parts), self._terms | (terms or {})
+        plan = combined(self.request.action, self.request.command, parts, self._terms)
+        if self.request.dry_run:
+            permit(plan, self.result, dry_run=True)
+            raise _Planned
+        screen(plan, self.result)
+        return plan
+
+    def plan(self, parts: Sequence[Plan], terms: dict[str, str], detail: str = "") -> Plan:
+        return combined(self.request.action, self.request.command, [*self._parts, *parts], self._terms | terms, detail)
+
+    def permit(self, parts: Sequence[Plan], terms: dict[str, str], detail: str = "") -> None:
+        permit(self.plan(parts, terms, detail), self.result)
+
+    def show(self, text: bytes) -> None:
+        pieces: list[bytes] = []
+        masker = masking.Masker(pieces.append)
+        masker.close(text)
+        self.report.text = b"".join(pieces)
+        self.result.masked = masker.count
+
+    def tell(self, notice: str) -> None:
+        self.result.notices.append(self.result.redact(notice))
+
+    def leave_out(self, reasons: Sequence[str]) -> None:
+        self.report.fields["skipped"] = [*map(self.result.redact, reasons)]
+        for reason in reasons[:_MOST_NAMED]:
+            self.tell(f"left out: {reason}")
+        if len(reasons) > _MOST_NAMED:
+            self.tell(f"left out: {len(reasons) - _MOST_NAMED} more, which --json lists")
+
+
+class _Planned(Exception):
+    pass
+
+
+def perform(request: FileRequest, verb: Callable[[Job], object], *, changes: bool = False) -> Report:
+    """A verb that `changes` the server keeps `result.executed` true to what it has changed."""
+    reports = []
+
+    def attempt(job: Job) -> None:
+        try:
+            verb(job)
+        finally:
+            for place in job.places:
+                place.link.close()
+
+    def action(result: Result) -> None:
+        reports.append(report := Report(result))
+        admit(request, result, request.cancellation)
+        if request.sudo:
+            result.details["sudo"] = True
+        try:
+            with_known_keys(lambda: attempt(Job(request, report)), request.accept_key)
+        except _Planned:
+            return
+        except (FileError, OSError) as error:
+            failure = error if isinstance(error, FileError) else FileError(f"{error.filename}: {error.strerror}")
+            result.exit_code = 1
+            result.reason, result.hint = result.redact(failure.reason), result.redact(failure.hint) or None
+            return
+        except TransportError as error:
+            _restate(error, result.executed)
+            raise
+        result.executed = result.executed or not changes
+        result.exit_code = result.exit_code or 0
+
+    handling.handle(request, action)
+    return reports[0]
+
+
+def refusal(reason: str, hint: str = "") -> NotAllowed:
+    return NotAllowed(Decision(REFUSE, reason, hint))
+
+
+def is_binary(start: bytes) -> bool:
+    return b"\0" in start[:8192]
+
+
+def _restate(error: TransportError, executed: bool | None) -> None:
+    """The transport speaks of one step. The caller needs to know about the file."""
+    error.executed = executed
+    if error.kind == "timeout":
+        error.hint = "Allow more time with --timeout."
+    if executed is None:
+        error.kind, error.hint = "outcome_unknown", "The file is whole, and either old or new. Look before you retry."
+    elif error.kind == "outcome_unknown":
+        error.kind, error.reason, error.hint = "connect", "the connection was lost", ""
+
+
+def _from_home(typed: str, directory: str) -> str:
+    path = typed if typed == "~" or typed.startswith(("/", "~/")) else f"{directory or '~'}/{typed or '.'}"
+    if path == "~" or path.startswith("~/"):
+        return "." + path[1:]
+    return path if path.startswith("/") else f"./{path}"

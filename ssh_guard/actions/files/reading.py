@@ -1,0 +1,132 @@
+"""`read`: some lines of a text file, masked."""
+
+from __future__ import annotations
+
+from ssh_guard.actions.files.job import is_binary, perform
+from ssh_guard.actions.files.request import DEFAULT_BYTES
+from ssh_guard.gate.decision import ASK
+from ssh_guard.shell.quoting import quote
+from ssh_guard.transport.errors import NoShell
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ssh_guard.actions.files.job import Job, Place
+    from ssh_guard.actions.files.request import FileRequest, Report
+
+# More is fetched than is shown, so that masking sees the whole of a secret that lies across the cut.
+_MARGIN = 1 << 16
+
+
+def read(
+    request: FileRequest,
+    *,
+    first: int = 1,
+    last: int | None = None,
+    tail: int | None = None,
+    max_bytes: int = DEFAULT_BYTES,
+    with_digest: bool = False,
+) -> Report:
+    """Lines `first` to `last`, or the last `tail` lines. `with_digest` adds `sha256` where the whole file was seen."""
+    limit = max_bytes + _MARGIN
+
+    def verb(job: Job) -> None:
+        place = job.place()
+        if not request.dry_run:
+            place.link.open_early()
+        shell, path = place.shell(), quote(place.path)
+        if tail or first > 1:
+            reading = f"{shell.sudo}tail -n {tail or f'+{first}'} {path} | head -c {limit}"
+        else:
+            reading = f"{shell.sudo}head -c {limit} {path}"
+        command = shell.resolving(place.path, reading)
+        lines = f"last {tail}" if tail else f"{first}-{last or ''}"
+        parts = [place.policy.reading(place.typed, place.path), place.link.plan(command)]
+        plan = job.propose(parts, {"lines": lines})
+
+        def permit(real: str) -> None:
+            job.permit([place.policy.reading(real)], {"file": real})
+            job.report.fields["path"] = job.result.redact(real)
+
+        try:
+            if plan.decision.action == ASK:  # Not even the server may read it before a person has answered.
+                permit(place.files().inspect(place.path).path)
+            answer = shell.ask(command, limit, permit)
+            answer.require_output()
+            data = answer.output
+        except NoShell:
+            data = _over_sftp(place, permit, first, tail, limit)
+        if with_digest and first == 1 and not tail and len(data) < limit:
+            from hashlib import sha256
+
+            job.report.fields["sha256"] = sha256(data).hexdigest()
+        _show(job, data, None if tail else first, last, max_bytes)
+
+    return perform(request, verb)
+
+
+def _show(job: Job, data: bytes, first: int | None, last: int | None, max_bytes: int) -> None:
+    report = job.report
+    report.fields["binary"] = is_binary(data)
+    if is_binary(data):
+        kind = "is UTF-16 text" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "is binary"
+        job.tell(f"the file {kind}, and is not shown. `ssh-guard file get` fetches it.")
+        return
+    job.show(data)
+    text = report.text
+    if first and last:
+        text = text[: len(text) - len(after_lines(text, last - first + 1))]
+    is_unfinished = len(data) >= max_bytes + _MARGIN and len(text) == len(report.text)
+    if len(text) > max_bytes or is_unfinished:
+        end = max(0, min(max_bytes, len(text) - _MARGIN)) if is_unfinished else max_bytes
+        text = text[: text.rfind(b"\n", 0, end) + 1 or end]
+        report.truncated = True
+    count = text.count(b"\n") + (not text.endswith(b"\n") and bool(text))
+    if len(text) < len(report.text) and job.result.masked:
+        from ssh_guard.gate.masking import MARKER
+
+        job.result.masked = min(job.result.masked, text.count(MARKER.encode()))
+    report.text = text
+    report.fields |= {"first_line": first, "lines": count}
+    if report.truncated:
+        step = f"--lines {first + count}- goes on" if first and text.endswith(b"\n") else "--max-bytes shows more"
+        job.tell(f"cut after {count} line{'s' * (count != 1)} and {len(text)} bytes. {step}.")
+    elif first and first > 1 and not text:
+        job.tell(f"the file has fewer than {first} lines.")
+
+
+def after_lines(text: bytes, count: int) -> bytes:
+    pieces = text.split(b"\n", min(count, len(text)))
+    return pieces[count] if len(pieces) > count else b""
+
+
+class _Enough(Exception):
+    pass
+
+
+def _over_sftp(place: Place, permit: Callable[[str], None], first: int, tail: int | None, limit: int) -> bytes:
+    from ssh_guard.actions.files.over_sftp import SftpFiles
+
+    files = place.files()
+    if place.sudo or not isinstance(files, SftpFiles):
+        raise  # The caller's `NoShell`.
+    file = files.inspect(place.path)
+    permit(file.path)
+    kept = bytearray()
+    offset = max(0, file.size - limit) if tail else 0
+    to_skip = 1 if offset else first - 1
+
+    def take(data: bytes) -> None:
+        nonlocal to_skip
+        kept.extend(after_lines(data, to_skip))
+        to_skip = max(0, to_skip - data.count(b"\n"))
+        if len(kept) >= limit:
+            raise _Enough
+
+    try:
+        files.download(file.require("file"), take, offset)
+    except _Enough:
+        del kept[limit:]
+    data = bytes(kept)
+    return after_lines(data, max(0, data.count(b"\n", 0, -1) + 1 - tail)) if tail else data

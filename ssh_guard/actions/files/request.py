@@ -1,0 +1,93 @@
+"""What every verb is given, and what it gives back."""
+
+from __future__ import annotations
+
+from ssh_guard.gate.request import RunRequest
+from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ssh_guard.gate.first_contact import KeyQuestion
+    from ssh_guard.gate.result import Result
+    from ssh_guard.transport.deadline import Cancellation
+
+TRANSFER_SECONDS = 3600
+DEFAULT_BYTES = 1 << 18
+DEFAULT_RESULTS = 1000
+# What is held in memory: the content of `write`, a file for `edit`, and what `read` shows.
+LARGEST_TEXT = 1 << 24
+
+
+class FileRequest(RunRequest):
+    """`path` is the file on `host`; for `copy`, the destination.
+
+    `directory` is where relative local paths start. `by_agent` confines the caller even if it has a person's terminal.
+    `progress` is told the bytes that have just been moved, and the total.
+    """
+
+    __slots__ = ("accept_key", "by_agent", "cancellation", "local_directory", "path", "progress", "sudo", "verb")
+
+    def __init__(
+        self,
+        verb: str,
+        host: str,
+        path: str,
+        project: str | None,
+        *,
+        sudo: bool = False,
+        timeout: float | None = None,
+        dry_run: bool = False,
+        allow_write: bool = False,
+        expect_plan: str | None = None,
+        by_agent: bool = True,
+        directory: str = ".",
+        cancellation: Cancellation | None = None,
+        progress: Callable[[int, int], object] | None = None,
+        accept_key: KeyQuestion | None = None,
+    ) -> None:
+        timeout = timeout or (TRANSFER_SECONDS if verb in ("get", "put", "copy") else DEFAULT_TIMEOUT_SECONDS)
+        super().__init__(host, f"{host}:{path}", project, timeout=timeout, dry_run=dry_run, allow_write=allow_write)
+        self.verb = verb
+        self.path = path
+        self.sudo = sudo
+        self.expect_plan = expect_plan
+        self.by_agent = by_agent
+        self.local_directory = directory
+        self.cancellation = cancellation
+        self.progress = progress
+        self.accept_key = accept_key
+
+    @property
+    def action(self) -> str:
+        return f"file {self.verb}"
+
+
+class Report:
+    """`text` and `fields` are masked. A file that is missing, say, is exit code 1 with a reason, and no error kind."""
+
+    __slots__ = ("fields", "result", "text", "truncated")
+
+    def __init__(self, result: Result) -> None:
+        self.result = result
+        self.text = b""
+        self.truncated = False
+        self.fields: dict[str, object] = {}
+
+    def as_dict(self) -> dict[str, object]:
+        from ssh_guard.gate.capture import Capture
+
+        result = self.result
+        own = {"stdout": self.text.decode(errors="replace"), "truncated": self.truncated, "notices": result.notices}
+        plan = {"plan": result.redacted_plan()} if result.details.get("dry_run") else {}
+        return result.as_dict(Capture(), Capture()) | own | self.fields | plan
+
+
+class FileError(Exception):
+    """The action was allowed, and cannot be done."""
+
+    def __init__(self, reason: str, hint: str = "") -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.hint = hint

@@ -1,0 +1,35 @@
+"""What the verbs that move files have in common."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ssh_guard.actions.files.entry import Produce, Sink
+    from ssh_guard.actions.files.request import FileRequest
+
+
+def temporary_beside(path: str) -> str:
+    """Hidden, and with no part of the name, so that no `include *.conf` takes it up."""
+    return f"{path.rpartition('/')[0]}/.ssh-guard-{os.urandom(6).hex()}.part"
+
+
+def counted(produce: Produce, request: FileRequest, total: int) -> Produce:
+    progress = request.progress
+    if progress is None:
+        return produce
+
+    def counting(sink: Sink) -> None:
+        produce(lambda data: (sink(data), progress(len(data), total)))
+
+    return counting
+
+
+def tree_terms(recursive: bool, exclude: Sequence[str]) -> dict[str, str]:
+    return ({"recursive": "yes"} if recursive else {}) | ({"exclude": repr(list(exclude))} if exclude else {})
+
+
+def amount(files: int, size: int) -> str:
+    return f"{files} file{'s' * (files != 1)}, {size} byte{'s' * (size != 1)}"

@@ -1,0 +1,87 @@
+"""Policy for a server's files, by their paths. To deny rules, a read is `cat PATH` and a write is `tee PATH`."""
+
+from __future__ import annotations
+
+from ssh_guard.config.rules import Rules
+from ssh_guard.gate.callers import client
+from ssh_guard.gate.decision import PERSON, Findings, decide, risk_of, strictest
+from ssh_guard.gate.limits import limits_of
+from ssh_guard.gate.plan import Plan
+from ssh_guard.readonly.verdict import MILD_TO_STRICT, WRITE, Judgement, Objection
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+    from ssh_guard.config.hosts import Host
+    from ssh_guard.gate.request import RunRequest
+
+# A backup is kept under a directory that ends like this, followed by the file's own path.
+BACKUPS = "ssh-guard/backups"
+_RISKS = ("low", "medium", "high", "critical")
+
+
+class FilePolicy:
+    """Each method gives the plan for one file, which goes by all of `paths`: as typed, say, and with links resolved."""
+
+    __slots__ = ("_by_person", "_caller", "_denied", "_host", "_sudo", "limits")
+
+    def __init__(self, host: Host, request: RunRequest, *, sudo: bool) -> None:
+        self._host = host
+        self._sudo = sudo
+        self._by_person = request.allow_write
+        self.limits = limits_of(host, request.project)
+        self._denied = [*self.limits.denied, *Rules(request.project).book.denied]
+        self._caller = client() if self.limits.clients else PERSON
+
+    def listing(self, *paths: str) -> Plan:
+        return self._plan("ls", paths, None)
+
+    def reading(self, *paths: str) -> Plan:
+        paths += tuple("/" + path.partition(f"/{BACKUPS}/")[2] for path in paths if f"/{BACKUPS}/" in path)
+        return self._plan("cat", paths, _credential_among(paths))
+
+    def writing(self, *paths: str) -> Plan:
+        from ssh_guard.gate.catastrophes import of_file
+
+        objection = Objection(WRITE, f"writing to `{paths[0]}` changes the server")
+        return self._plan("tee", paths, objection, next(filter(None, map(of_file, paths)), ""))
+
+    def _plan(self, program: str, paths: Sequence[str], objection: Objection | None, catastrophe: str = "") -> Plan:
+        judgement = Judgement(objection)
+        judgement.script, judgement.sudo = "", self._sudo
+        judgement.reason = judgement.reason if objection else "it only reads"
+        findings = Findings(judgement, catastrophe)
+        if self._denied:
+            from ssh_guard.readonly.denials import find_denial
+
+            denials = (find_denial([program, path], self._denied) for path in paths)
+            findings.forbidden = next((denial.reason for denial in denials if denial), "")
+        host, verdict = self._host, judgement.verdict
+        decision = decide(
+            host, self.limits, judgement, findings, client=self._caller, allowed_by_person=self._by_person
+        )
+        return Plan(program, [host], paths[0], decision, verdict=verdict, risk=risk_of(verdict, findings))
+
+
+def combined(kind: str, text: str, parts: Sequence[Plan], terms: dict[str, str], detail: str = "") -> Plan:
+    """One plan, as strict as the strictest of its parts."""
+    parts = sorted(parts, key=lambda part: _RISKS.index(part.risk), reverse=True)
+    plan = Plan(
+        kind,
+        list({host.name: host for part in parts for host in part.hosts}.values()),
+        text,
+        strictest(part.decision for part in parts),
+        verdict=max((part.verdict for part in parts), key=MILD_TO_STRICT.index),
+        risk=parts[0].risk,
+        detail=detail,
+        terms=terms,
+    )
+    plan.notices = list({notice: None for part in parts for notice in part.notices})
+    return plan
+
+
+def _credential_among(paths: Iterable[str]) -> Objection | None:
+    from ssh_guard.readonly.credentials import credential_objection
+
+    return next(filter(None, map(credential_objection, paths)), None)

@@ -1,0 +1,102 @@
+"""The way to one host, for an action that takes several steps and reads what the server answers.
+
+The action has its own plan permitted, and masks what it shows. A step that policy refuses is refused here all the same.
+"""
+
+from __future__ import annotations
+
+from ssh_guard.gate.decision import REFUSE
+from ssh_guard.gate.endpoints import endpoint_of, places, require_open
+from ssh_guard.gate.plan import CommandPlan
+from ssh_guard.gate.request import RunRequest
+from ssh_guard.transport.deadline import Deadline
+from ssh_guard.transport.session import Session
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ssh_guard.config.hosts import Host
+    from ssh_guard.gate.limits import Limits
+    from ssh_guard.transport.deadline import Cancellation
+    from ssh_guard.transport.endpoint import Endpoint
+    from ssh_guard.transport.sftp import Sftp
+
+    Sink = Callable[[bytes], object]
+
+
+class Link:
+    """Commands start in the account's home directory, as SFTP does. One deadline covers all the steps."""
+
+    def __init__(self, host: Host, limits: Limits, request: RunRequest, cancellation: Cancellation | None) -> None:
+        self.host = host
+        self._limits = limits
+        self._request = request
+        self._cancellation = cancellation
+        self._deadline = Deadline(request.timeout, cancellation)
+        self._endpoint: Endpoint | None = None
+        self._early: Session | None = None
+        self._sftp: Sftp | None = None
+        self._plans: dict[str, CommandPlan] = {}
+
+    def close(self) -> None:
+        for opened in self._early, self._sftp:
+            if opened:
+                opened.close()
+
+    def open_early(self) -> None:
+        """Have the first command's session start while the caller decides. Signs in nowhere and runs nothing."""
+        self._endpoint = endpoint_of(self.host)
+        self._early = Session(self._endpoint, places(), timeout=self._request.timeout, cancellation=self._cancellation)
+        self._early.open_early()
+
+    def plan(self, command: str) -> CommandPlan:
+        if command not in self._plans:
+            self._plans[command] = self._plan(command)
+        return self._plans[command]
+
+    def needs_terminal(self, plan: CommandPlan) -> bool:
+        return plan.sudo is not None and self.host.settings.get("SSH_PTY") == "yes"
+
+    def run(self, command: str, stdout: Sink, stderr: Sink, stdin: int | None = None) -> int:
+        """The output is not masked."""
+        plan = self.plan(command)
+        del self._plans[command]  # Its sudo serves one script.
+        script, endpoint = _script_of(plan), self._reach()
+        self._deadline.check(f"working on {self.host.name}")
+        seconds = round(self._deadline.remaining(), 1)
+        session, self._early = self._early, None
+        with session or Session(endpoint, places(), timeout=seconds, cancellation=self._cancellation) as session:
+            return session.run(
+                script,
+                stdout=stdout,
+                stderr=stderr,
+                stdin=stdin,
+                directory="~",
+                posix_script=lambda: _script_of(self._plan(command, posix=True)),
+                sudo=plan.sudo,
+                pty=self.needs_terminal(plan),
+            )
+
+    def sftp(self) -> Sftp:
+        """Raises `NoSftp`."""
+        from ssh_guard.transport.sftp import Sftp
+
+        self._sftp = self._sftp or Sftp(self._reach(), places(), self._deadline)
+        return self._sftp
+
+    def _plan(self, command: str, *, posix: bool = False) -> CommandPlan:
+        request = RunRequest(self.host.name, command, self._request.project, allow_write=self._request.allow_write)
+        return CommandPlan(request, self.host, posix=posix)
+
+    def _reach(self) -> Endpoint:
+        self._endpoint = self._endpoint or endpoint_of(self.host)
+        require_open(self._endpoint, self._limits.require_open and not self._request.allow_write)
+        return self._endpoint
+
+
+def _script_of(plan: CommandPlan) -> str:
+    if plan.decision.action == REFUSE:
+        plan.decision.enforce()
+    assert plan.judgement.script is not None, "a command that was not parsed is refused"
+    return plan.judgement.script
