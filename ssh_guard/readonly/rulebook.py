@@ -20,10 +20,6 @@ RULE_DIRECTORY = os.path.join(HERE, "rules")
 SYSTEM_DIRECTORIES = (
     *("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin", "/snap/bin"),
     *("/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin", "/run/current-system/sw/bin"),
-    # Where the makers' own packages put programs that have a rule.
-    *("/opt/gitlab/bin", "/opt/gitlab/embedded/bin", "/opt/gitlab/embedded/sbin", "/opt/kafka/bin", "/opt/rocm/bin"),
-    *("/opt/bitnami/*/bin", "/opt/MegaRAID/*", "/opt/homebrew/bin", "/var/lib/rancher/rke2/bin", "/usr/local/go/bin"),
-    *("/usr/local/nginx/sbin", "/usr/local/mysql/bin", "/usr/local/pgsql/bin", "/usr/local/cuda/bin"),
 )
 
 

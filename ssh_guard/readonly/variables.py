@@ -88,6 +88,9 @@ def _is_own(name: str) -> bool:
 def _is_listed_for_export(name: str, value: Argument | None, context: Context) -> bool:
     if not is_name(name):
         return False
+    if name in ("LANG", "LC_ALL", "LC_CTYPE") and not (value and _is_plain_locale(value.value)):
+        reason = f"`{name}` may name an encoding in which a shell reads quotes differently"
+        raise Objection(UNKNOWN, reason, "Set it to C, or to a UTF-8 locale.")
     if names.is_listed(name, "exportable"):
         if not names.is_secret_name(name):
             holder = Argument.of(f"${name}")
@@ -98,6 +101,10 @@ def _is_listed_for_export(name: str, value: Argument | None, context: Context) -
         check_configuration_path(value, context)
         return True
     return value is not None and value.value in ("", "cat") and names.is_listed(name, "pagers")
+
+
+def _is_plain_locale(locale: str | None) -> bool:
+    return locale is not None and (locale in ("", "C", "POSIX") or locale.lower().endswith(("utf-8", "utf8", "en_us")))
 
 
 def _note_value(name: str, value: Argument | Flow | None, context: Context) -> None:

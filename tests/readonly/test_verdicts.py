@@ -13,7 +13,7 @@ READS = [
     "env | cut -d= -f1 | grep TOKEN",
     "rpm -qf $(which ls)",
     "curl -X OPTIONS localhost:8008/primary",
-    "/usr/local/nginx/sbin/nginx -t",
+    "LC_ALL=de_DE.UTF-8 LANG=C sort /etc/hosts",
     "",
     "# only a comment",
     "cd /srv && ls *.log | head",
@@ -75,6 +75,9 @@ WRITES = [
 UNKNOWN = [
     "$tool status",
     "./ls",
+    "/opt/app/bin/ls",
+    "LC_ALL=zh_CN.GBK sh -c ls",
+    "LANG=$x sh -c ls",
     "/tmp/bin/ls",
     "/usr/bin/../../tmp/ls",
     "/usr/lib/postgresql/../bin/ls",
