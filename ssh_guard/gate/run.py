@@ -110,7 +110,7 @@ def _execute(
     pty = wants_terminal(request, host)
     timeout, crowd = (part.timeout, part.crowd) if part else (request.timeout, None)
     with Session(endpoint, places(), timeout=timeout, cancellation=cancellation, crowd=crowd) as session:
-        # Over a connection that is already there, ssh starts while the classifier loads. It runs nothing yet.
+        # Over a connection that is already there, the launcher starts while the classifier loads. Nothing runs yet.
         session.open_early(pty=pty)
         plan = result.plan = part.plan if part else CommandPlan(request, host)
         if plan.decision.action != REFUSE and not request.allow_write:

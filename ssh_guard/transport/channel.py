@@ -1,12 +1,12 @@
-"""One ssh process that runs the launcher through a master, and the three pipes to it."""
+"""One session of a master that runs the launcher, and the three pipes to it."""
 
 from __future__ import annotations
 
 import os
 
-from ssh_guard.transport.control import client_command
-from ssh_guard.transport.errors import cannot_start_ssh
+from ssh_guard.transport.errors import TransportError
 from ssh_guard.transport.launcher import LAUNCHER, StreamReader, new_tag
+from ssh_guard.transport.mux import MasterSession
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,14 +14,13 @@ if TYPE_CHECKING:
 
     from ssh_guard.transport.deadline import Deadline
 
-_SIGKILL = 9  # The signal module imports enum, which costs more than this whole package.
 _READ_BYTES = 1 << 16
 
 
 class Channel:
-    """With `pty`, all that the server says is in `stdout`, and `stderr` has only ssh's own words."""
+    """With `pty`, all that the server says is in `stdout`."""
 
-    __slots__ = ("_open", "_pid", "_stdin", "_tag_line", "_unsent", "events", "pty", "stderr", "stdout")
+    __slots__ = ("_open", "_stdin", "_tag_line", "_unsent", "events", "pty", "session", "stderr", "stdout")
 
     def __init__(self, socket_path: str, *, pty: bool = False) -> None:
         tag = new_tag()
@@ -38,16 +37,11 @@ class Channel:
             its_ends = (its_stdin, its_stdout, its_stderr)
             if not pty:
                 os.write(stdin, tag + b"\n")
-            self._pid = os.posix_spawnp(
-                "ssh",
-                [*client_command(socket_path, *(("-tt", "-e", "none") if pty else ("-T",))), LAUNCHER],
-                os.environb,
-                file_actions=[(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(its_ends)],
-            )
+            self.session = MasterSession(socket_path, LAUNCHER, its_ends, pty=pty)
         except OSError as error:
             for descriptor in descriptors:
                 os.close(descriptor)
-            raise cannot_start_ssh(error) from error
+            raise TransportError("config", f"cannot open a session: {error.strerror}") from error
         for descriptor in its_ends:
             os.close(descriptor)
         os.set_blocking(stdin, False)
@@ -57,7 +51,7 @@ class Channel:
 
     @property
     def is_open(self) -> bool:
-        return bool(self._open)
+        return bool(self._open) or self.session.descriptor is not None
 
     def send(self, message: bytes) -> None:
         self._unsent = memoryview(b"".join((self._tag_line, self._unsent, message)))
@@ -67,11 +61,14 @@ class Channel:
     def exchange(self, deadline: Deadline, at_most: float = 60, also: Sequence[int] = ()) -> None:
         """Wait once, for the pipes or for `also`, and move what can be moved."""
         writable = [self._stdin] if self._unsent and self._stdin is not None else []
-        for descriptor in deadline.wait([*self._open, *also], writable, at_most):
+        replies = [] if self.session.descriptor is None else [self.session.descriptor]
+        for descriptor in deadline.wait([*self._open, *replies, *also], writable, at_most):
             if descriptor == self._stdin:
                 self._write()
             elif descriptor in self._open:
                 self._read(descriptor)
+            elif descriptor in replies:
+                self.session.receive()
 
     def hang_up(self) -> None:
         """Have the launcher stop the command. Output can still be read."""
@@ -84,20 +81,12 @@ class Channel:
             os.close(self._stdin)
             self._stdin = None
 
-    def wait(self) -> int:
-        """ssh's exit status, once its output has ended."""
-        self.hang_up()
-        pid, self._pid = self._pid, 0
-        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-
     def close(self) -> None:
         """Never waits for the pipes: the master holds them too, and it may be frozen."""
         self.hang_up()
         while self._open:
             os.close(self._open.popitem()[0])
-        if self._pid:
-            os.kill(self._pid, _SIGKILL)
-            self.wait()
+        self.session.close()
 
     def _write(self) -> None:
         if self._stdin is None:

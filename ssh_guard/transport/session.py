@@ -11,6 +11,7 @@ from ssh_guard.transport.control import Control, stamp
 from ssh_guard.transport.deadline import Deadline
 from ssh_guard.transport.errors import Cancelled, NoShell, TransportError, last_words
 from ssh_guard.transport.launcher import run_message, stop_message
+from ssh_guard.transport.mux import LOST
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -169,20 +170,21 @@ class Session:
             channel = self._channel
             is_ready = self._await_launcher(channel)
             lacks_terminal = is_ready and b"terminal" not in channel.events[b"ready"]
-            if pty and (lacks_terminal or b"PTY allocation request failed" in channel.stderr.noise):
+            if pty and (lacks_terminal or channel.session.lacks_terminal):
                 hint = "Look at PermitTTY in its sshd_config, and at the key's options in authorized_keys."
                 raise TransportError("config", f"{name} refuses to give the session a terminal", hint)
             if is_ready:
                 return channel
-            lost = channel.is_open or channel.wait() == 255
+            lost = channel.is_open or channel.session.status == LOST
             self.close()
-            if b"Session open refused" in channel.stderr.noise:  # All of the server's MaxSessions are in use.
+            if channel.session.must_wait:
                 self._deadline.wait(at_most=pause)
                 self._deadline.check(f"waiting for {name} to allow another session")
                 pause = min(pause * 2, 0.5)
                 self.open_early(pty=pty)
                 continue
-            said = last_words(channel.stdout.noise + b"\n" + channel.stderr.noise) or "it printed nothing"
+            noise = b"\n".join((channel.stdout.noise, channel.stderr.noise, channel.session.complaint))
+            said = last_words(noise) or "it printed nothing"
             if not lost:
                 hint = "The account needs a login shell that can start /bin/sh, and no forced command."
                 raise NoShell("connect", f"{name} ended the session before any command could run: {said}", hint)

@@ -44,7 +44,8 @@ def test_the_text_holds_nothing_that_login_shells_disagree_about():
 def test_a_warm_call_imports_next_to_nothing():
     code = "import os, sys; old = set(sys.modules); import ssh_guard.transport.session; print(*set(sys.modules) - old)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert {name for name in loaded if not name.startswith("ssh_guard")} <= {"__future__", "_blake2", "select"}
+    cheap = {"__future__", "_blake2", "_socket", "select"}
+    assert {name for name in loaded if not name.startswith("ssh_guard")} <= cheap
 
 
 @pytest.fixture(params=["dash", "bash", "busybox", "dash alone", "busybox alone"])

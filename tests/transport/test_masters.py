@@ -30,13 +30,15 @@ def test_a_server_with_no_free_session_is_named_at_the_deadline(serve):
     assert (error.kind, error.executed, client.server.logins()) == ("timeout", False, 1)
 
 
-def test_a_warm_call_starts_one_ssh(client, monkeypatch, tmp_path):
+def test_a_warm_call_starts_no_ssh(client, monkeypatch, tmp_path):
     client.run("true")
     (tmp_path / "ssh").write_text(f'#!/bin/sh\necho >>{tmp_path}/calls\nPATH="${{PATH#*:}}" exec ssh "$@"\n')
     (tmp_path / "ssh").chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
     client.run("true")
-    assert (tmp_path / "calls").read_text() == "\n"
+    assert not (tmp_path / "calls").exists()
+    client.run("true", endpoint=client.endpoint(revision="new"))
+    assert (tmp_path / "calls").exists()
 
 
 def test_a_master_is_not_reused_with_other_settings(client, tmp_path):
@@ -137,7 +139,6 @@ def test_a_closed_port_and_a_silent_one(client):
 
 
 def test_a_missing_ssh_is_named(client, monkeypatch):
-    client.run("true")
     with monkeypatch.context() as patch:
         patch.setenv("PATH", "/nowhere")
         assert "OpenSSH" in client.fail().hint
