@@ -12,12 +12,12 @@ app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Read, searc
 
 
 def _command(verb: Verb) -> Callable[..., None]:
-    def command(context: typer.Context, **_: object) -> None:
-        typer.echo(context.get_help())
+    def command(invocation: typer.Context, **_: object) -> None:
+        typer.echo(invocation.get_help())
 
     operands = parameter("operands", list[str], typer.Argument(metavar=" ".join(verb.operands)))
     options = (option_parameter(OPTIONS[flag]) for flag in verb.flags)
-    command.__signature__ = Signature([parameter("context", typer.Context), operands, *options])  # type: ignore[attr-defined]
+    command.__signature__ = Signature([parameter("invocation", typer.Context), operands, *options])  # type: ignore[attr-defined]
     return command
 
 
