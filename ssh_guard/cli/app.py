@@ -7,6 +7,8 @@ import typer
 
 from ssh_guard.cli import approve, audit, check, file_help, host, install, output, rules, run_help, secret, trust
 from ssh_guard.cli.doctor import doctor
+from ssh_guard.cli.logs import logs
+from ssh_guard.cli.mcp import mcp
 from ssh_guard.cli.open import close, open_host
 from ssh_guard.cli.people import record_refusal, refusal_of
 from ssh_guard.cli.tunnel import tunnel
@@ -16,6 +18,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command("run", add_help_option=False)(run_help.run)
 app.command(context_settings=check.SETTINGS)(check.check)
 app.add_typer(file_help.app, name="file")
+app.command()(logs)
 app.command()(rules.rules)
 app.command()(trust.trust)
 app.command()(approve.approve)
@@ -25,6 +28,7 @@ app.add_typer(secret.app, name="secret")
 app.command("open")(open_host)
 app.command()(close)
 app.command()(tunnel)
+app.command()(mcp)
 app.command()(audit.audit)
 app.command()(doctor)
 app.command()(install.install)

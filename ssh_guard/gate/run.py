@@ -9,6 +9,7 @@ from ssh_guard.gate.first_contact import with_known_keys
 from ssh_guard.gate.masking import Masker
 from ssh_guard.gate.permission import permit
 from ssh_guard.gate.plan import CommandPlan, wants_terminal
+from ssh_guard.readonly.verdict import READ
 from ssh_guard.transport.errors import TransportError
 
 TYPE_CHECKING = False
@@ -61,7 +62,7 @@ def run(
         out, err = Masker(stdout), Masker(stderr)
         try:
             with_known_keys(
-                lambda: _execute(request, host, result, out.write, err.write, cancellation, part), accept_key
+                lambda: execute(request, host, result, out.write, err.write, cancellation, part), accept_key
             )
         finally:
             out.close()
@@ -69,6 +70,13 @@ def run(
             result.masked = out.count + err.count
 
     return handling.handle(request, action)
+
+
+def expect_many() -> None:
+    """For a process that serves call after call: each read leaves a session open for the next."""
+    from ssh_guard.transport.session import keep_spares
+
+    keep_spares()
 
 
 def admit(request: RunRequest, result: Result, cancellation: Cancellation | None) -> None:
@@ -95,7 +103,7 @@ def _approved_script(plan: CommandPlan, result: Result) -> str:
     return plan.judgement.script
 
 
-def _execute(
+def execute(
     request: RunRequest,
     host: Host,
     result: Result,
@@ -126,6 +134,7 @@ def _execute(
                 posix_script=lambda: _approved_script(CommandPlan(request, host, posix=True), result),
                 sudo=plan.sudo,
                 pty=pty,
+                repeatable=plan.verdict == READ,
             )
         except BaseException as error:
             if request.directory and isinstance(error, TransportError):

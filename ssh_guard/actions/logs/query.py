@@ -1,0 +1,151 @@
+"""What is asked of a log."""
+
+import re
+import shlex
+from dataclasses import dataclass, fields
+from datetime import UTC, datetime, timedelta, tzinfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from ssh_guard.config.errors import ConfigError
+from ssh_guard.gate.request import Request
+from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS
+
+DEFAULT_ENTRIES = 100
+DEFAULT_GROUPS = 10
+MOST_ENTRIES = 10_000
+MOST_CONTEXT = 50
+_LONGEST_TEXT = 4096
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_UNIT = r"s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?|w|weeks?"
+
+
+class UsageError(ConfigError):
+    """The question cannot be asked of any log."""
+
+
+@dataclass(frozen=True)
+class Query:
+    """The options of `ssh-guard logs`, as they were typed."""
+
+    source: str
+    since: str | None = None
+    until: str | None = None
+    lines: str | None = None
+    grep: str | None = None
+    fixed: bool = False
+    ignore_case: bool = False
+    context: int = 0
+    errors: bool = False
+    limit: int | None = None
+    rotated: bool = False
+    timezone: str | None = None
+    sudo: bool = False
+    server_filter: bool = True
+
+    def __str__(self) -> str:
+        words = [self.source]
+        for field in fields(self)[1:]:
+            value, flag = getattr(self, field.name), field.name.replace("_", "-")
+            if value != field.default:
+                words += {"True": [f"--{flag}"], "False": [f"--no-{flag}"]}.get(repr(value), [f"--{flag}", str(value)])
+        return shlex.join(words)
+
+    def check(self) -> None:
+        for text in (self.source, self.grep or ""):
+            if len(text) > _LONGEST_TEXT or re.search("[\0\n]", text):
+                raise UsageError(f"a source or a pattern is one line of at most {_LONGEST_TEXT} characters")
+        if self.limit is not None and not 1 <= self.limit <= MOST_ENTRIES:
+            raise UsageError(f"--limit is from 1 to {MOST_ENTRIES}")
+        if not 0 <= self.context <= MOST_CONTEXT:
+            raise UsageError(f"--context is from 0 to {MOST_CONTEXT}")
+        if self.context and (self.errors or not self.grep):
+            raise UsageError("--context goes with --grep, and not with --errors")
+        if self.lines and self.rotated:
+            raise UsageError("--lines counts in one file, so it does not go with --rotated")
+        self.pattern(), self.line_range(), self.zone()
+        self.window(datetime.now(UTC))
+
+    @property
+    def has_window(self) -> bool:
+        return self.since is not None or self.until is not None
+
+    def pattern(self) -> re.Pattern[str] | None:
+        if not self.grep:
+            return None
+        if not self.fixed and re.search(r"\[:[a-z]+:\]", self.grep):
+            raise UsageError("--grep has no classes such as [:digit:]", r"Write \d, \s or \w.")
+        flags = re.MULTILINE | (re.IGNORECASE if self.ignore_case else 0)
+        try:
+            return re.compile(re.escape(self.grep) if self.fixed else self.grep, flags)
+        except (re.error, OverflowError, RecursionError) as error:
+            raise UsageError(f"--grep is no regular expression: {error}", "--fixed takes it as plain text.") from None
+
+    def line_range(self) -> tuple[int, int | None] | None:
+        if self.lines is None:
+            return None
+        found = re.fullmatch(r"([0-9]{0,12})([:,-]?)([0-9]{0,12})", self.lines.strip())
+        if found and (found[1] or found[3]):
+            first = int(found[1] or 1)
+            last = int(found[3]) if found[3] else None if found[2] else first
+            if first >= 1 and (last is None or last >= first):
+                return first, last
+        raise UsageError("--lines takes FIRST:LAST, counted from 1, such as 1200:1300")
+
+    def zone(self) -> tzinfo | None:
+        if self.timezone is None:
+            return None
+        try:
+            if self.timezone.startswith(("+", "-")):
+                return datetime.strptime(self.timezone, "%z").tzinfo
+            return UTC if self.timezone.upper() == "UTC" else ZoneInfo(self.timezone)
+        except (ValueError, OSError, ZoneInfoNotFoundError):
+            raise UsageError(
+                "--timezone takes a name such as Europe/Berlin, UTC, or an offset such as +02:00"
+            ) from None
+
+    def window(self, now: datetime) -> tuple[float | None, float | None]:
+        """`now` is the server's, in the log's zone."""
+        since, until = _moment(self.since, "--since", now), _moment(self.until, "--until", now)
+        if since is not None and until is not None and since >= until:
+            raise UsageError("--since is not before --until")
+        return since, until
+
+
+class LogsRequest(Request):
+    __slots__ = ("dry_run", "query", "timeout")
+    host: str
+
+    def __init__(
+        self,
+        host: str,
+        query: Query,
+        project: str | None,
+        *,
+        timeout: float = DEFAULT_TIMEOUT_SECONDS,
+        dry_run: bool = False,
+    ) -> None:
+        super().__init__(host, str(query), project)
+        self.query = query
+        self.timeout = timeout
+        self.dry_run = dry_run
+
+
+def _moment(text: str | None, option: str, now: datetime) -> float | None:
+    if text is None:
+        return None
+    text = text.strip()
+    if span := re.fullmatch(rf"-?(\d{{1,6}}(?:\.\d+)?) ?({_UNIT})(?: ago)?", text.lower()):
+        return max(0, now.timestamp() - float(span[1]) * _SECONDS[span[2][0]])
+    if re.fullmatch(r"@?\d{10}(\.\d+)?", text):
+        return float(text.lstrip("@"))
+    if text == "now":
+        return now.timestamp()
+    days = {"today": now.date(), "yesterday": now.date() - timedelta(1)}
+    text = re.sub("^(today|yesterday)", lambda day: str(days[day[0]]), text)
+    if re.match(r"\d\d?:\d\d", text):
+        text = f"{now.date()} {'0' * (text[1] == ':')}{text}"
+    try:
+        moment = datetime.fromisoformat(re.sub(" ?UTC$", "Z", text))
+        return max(0, moment.replace(tzinfo=moment.tzinfo or now.tzinfo).timestamp())
+    except (ValueError, OverflowError):
+        raise UsageError(f"{option} takes 30m, 2h or 7d, today, 14:00, or a time such as 2027-01-31T14:00") from None

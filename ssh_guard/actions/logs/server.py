@@ -1,0 +1,129 @@
+"""Asking the server, and telling a failure from an empty log."""
+
+import contextlib
+import re
+import stat
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import UTC, datetime, tzinfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from ssh_guard.actions.logs.entries import Lines
+from ssh_guard.actions.logs.layouts import Kind, Layout, layout_of
+from ssh_guard.actions.logs.rotation import PACKERS, LogFile, rotations
+from ssh_guard.actions.logs.sources import CLOCK, FAILED, File, Service
+from ssh_guard.actions.logs.stamps import zone_named
+from ssh_guard.config.errors import ConfigError
+from ssh_guard.gate.capture import Capture
+from ssh_guard.gate.reads import Reads
+
+_STAT_LINE = re.compile(r"^(\d+) ([0-9a-f]+) (.*)$", re.MULTILINE)
+_UNNUMBERED = re.compile(rb"^(?!\d+[:-]).*\n?", re.MULTILINE)
+_SUDO_HINT = "--sudo reads it as root, where the host permits that."
+_BROKEN_PIPE = 141
+
+
+class SourceError(ConfigError):
+    """The log is not there, or cannot be read."""
+
+
+class Server:
+    """`now` is the server's time, in its zone, once a source has been found."""
+
+    def __init__(self, reads: Reads, notices: list[str]) -> None:
+        self.now = datetime.now(UTC)
+        self.received = 0
+        self._reads = reads
+        self._notices = notices
+
+    def find_file(self, file: File) -> LogFile:
+        """With links resolved, so that the classifier judges the file that will be read."""
+        status, output, said = self._probe(file.probe())
+        found = _STAT_LINE.search(output)
+        if status or not found:
+            raise _failure(file.path, said)
+        if not stat.S_ISREG(int(found[2], 16)):
+            what = "a directory" if stat.S_ISDIR(int(found[2], 16)) else "not a regular file"
+            raise SourceError(f"{file.path} is {what}", "Name one log file. A container's output is docker:NAME.")
+        return LogFile(output[found.end() + 1 :].removesuffix("\n"), int(found[1]))
+
+    def find_service(self, name: str, service: Service) -> None:
+        status, output, said = self._probe(service.probe())
+        if status:
+            raise _failure(name, said)
+        if service.kind != Kind.JOURNAL:
+            return
+        is_partial = "not seeing messages" in said + output
+        if not re.search(r"^\w{3} [ \d]\d \d\d:", output, re.MULTILINE) and "-- No entries --" in output + said:
+            reason = f"the journal has no entry at all for {name}{' that this account may read' * is_partial}"
+            raise SourceError(reason, _SUDO_HINT if is_partial else "`systemctl list-units --all` shows the names.")
+        if is_partial:
+            self._notices.append(f"this account sees only its own part of the journal. {_SUDO_HINT}")
+
+    def rotations_of(self, file: File, *, are_needed: bool) -> list[LogFile]:
+        status, output, said = self._ask(file.neighbours())
+        if status and are_needed:
+            raise _failure(f"the directory of {file.path}", said)
+        found = _STAT_LINE.findall(output.decode(errors="surrogateescape"))
+        return rotations(file.path, [LogFile(path, int(written)) for written, _, path in found])
+
+    def examine(self, file: File) -> tuple[File, Layout]:
+        sample = self._ask(file.sample())[1]
+        unpacker = next((program for start, program in PACKERS.values() if sample.startswith(start)), None)
+        if unpacker and not file.unpacker:
+            return self.examine(replace(file, unpacker=unpacker))
+        if b"\0" in sample and not file.has_holes:
+            return self.examine(replace(file, has_holes=True))
+        return file, layout_of(sample)
+
+    def stream(self, name: str, command: str, take: Callable[[bytes], object]) -> None:
+        errors = Capture(4096)
+
+        def take_from_terminal(text: bytes) -> None:
+            errors.write(b"".join(_UNNUMBERED.findall(text + b"\n")))
+            if numbered := _UNNUMBERED.sub(b"", text + b"\n")[:-1]:
+                take(numbered)
+
+        def write(data: bytes) -> None:
+            self.received += len(data)
+            lines.write(data)
+
+        lines = Lines(take_from_terminal if self._reads.merges_streams else take)
+        status = self._reads.run(command, write, errors.write)
+        if lines.has_cut:
+            self._notices.append(f"{name} has a line of more than 1 MiB. Only its first MiB was searched.")
+        said = errors.text()
+        # With a range of lines, `head` stops listening to the reader.
+        was_cut_off = f"{FAILED} {_BROKEN_PIPE}" in said or "Broken pipe" in said
+        if status > 1 or (FAILED in said and not (was_cut_off and "| head -n" in command)):
+            raise _failure(name, said)
+
+    def _probe(self, command: str) -> tuple[int, str, str]:
+        status, output, said = self._ask(f"{CLOCK}; {command}")
+        clock = re.match(r"(\d+) ([+-]\d{4})\n(.*)\n", text := output.decode(errors="surrogateescape"))
+        if not clock:
+            raise _failure("the server's clock", said)
+        self.now = datetime.fromtimestamp(int(clock[1]), zone_named(clock[2]))
+        self.now = self.now.astimezone(_zone_of(clock[3], self.now))
+        return status, text[clock.end() :], text[clock.end() :] if self._reads.merges_streams else said
+
+    def _ask(self, command: str) -> tuple[int, bytes, str]:
+        output, errors = bytearray(), Capture(4096)
+        status = self._reads.run(command, output.extend, errors.write)
+        return status, bytes(output), errors.text()
+
+
+def _zone_of(setting: str, now: datetime) -> tzinfo | None:
+    """The named zone knows when the clocks changed, but is used only if it agrees with the server about now."""
+    with contextlib.suppress(ValueError, OSError, ZoneInfoNotFoundError):
+        zone = ZoneInfo(setting.rpartition("zoneinfo/")[2].lstrip(":"))
+        if now.astimezone(zone).utcoffset() == now.utcoffset():
+            return zone
+    return now.tzinfo
+
+
+def _failure(name: str, said: str) -> SourceError:
+    words = [line.strip() for line in said.splitlines() if line.strip() and FAILED not in line]
+    cause = words[-1] if words else said.strip().removeprefix("ssh-guard: ") or "the server gave no reason"
+    is_denied = re.search("(?i)permission", said)
+    return SourceError(f"cannot read {name}: {cause}", _SUDO_HINT if is_denied else "")

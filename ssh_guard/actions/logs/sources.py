@@ -1,0 +1,122 @@
+"""The commands that find a log and print it. The caller's text is in them only as quoted words."""
+
+import posixpath
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from shlex import quote
+
+from ssh_guard.actions.logs.layouts import Kind
+from ssh_guard.actions.logs.query import Query, UsageError
+from ssh_guard.actions.logs.rotation import PACKERS, stem_of
+from ssh_guard.actions.logs.selection import Window
+
+FAILED = "ssh-guard: the reader ended with"
+CLOCK = """export LC_ALL=C; date "+%s %z"; echo "${TZ:-$(readlink /etc/localtime || cat /etc/timezone 2>/dev/null)}\""""
+_SAMPLE_BYTES = 65536
+_STAT = "stat -L -c '%Y %f %n'"
+# An entry's lines are stamped one by one, so it may lie across the edge of a window.
+_MARGIN_SECONDS = 60
+_FORMS = "A source is a path, unit:NAME, journal:, docker:NAME, podman:NAME or pod:[NAMESPACE/]NAME[/CONTAINER]."
+
+
+@dataclass(frozen=True)
+class File:
+    path: str
+    sudo: str
+    unpacker: str | None = None
+    has_holes: bool = False
+
+    @classmethod
+    def at(cls, path: str, sudo: str) -> "File":
+        packing = PACKERS.get(posixpath.splitext(path)[1])
+        return cls(path, sudo, packing[1] if packing else None)
+
+    @property
+    def _word(self) -> str:
+        if self.path.startswith("~/"):
+            return "~/" + quote(self.path[2:])
+        return quote(self.path if self.path.startswith(("/", "./")) else f"./{self.path}")
+
+    def probe(self) -> str:
+        return f"{self.sudo}{_STAT} {self._word} && {self.sudo}readlink -f {self._word}"
+
+    def neighbours(self) -> str:
+        directory = quote(posixpath.join(posixpath.dirname(self.path), ""))
+        names = quote(re.sub(r"[\\*?\[]", r"\\\g<0>", stem_of(self.path)) + "*")
+        return f"{self.sudo}find {directory} -maxdepth 1 -type f -name {names} -exec {_STAT} {{}} +"
+
+    def sample(self) -> str:
+        return f"export LC_ALL=C; {self._content()} | head -c {_SAMPLE_BYTES}"
+
+    def read(self, grep: str, *, lines: tuple[int, int | None] | None = None, last: int | None = None) -> str:
+        is_direct = not (self.unpacker or self.has_holes)
+        if last and is_direct:
+            steps = [_watched(f"{self.sudo}tail -n {last} {self._word}")]
+        elif is_direct and not (lines or self.sudo):
+            return f"export LC_ALL=C; {grep} {self._word}"
+        else:
+            steps = [self._content(), *([f"tail -n {last}"] if last else [])]
+        if lines:
+            steps += [*([f"head -n {lines[1]}"] if lines[1] else []), f"tail -n +{lines[0]}"]
+        return f"export LC_ALL=C; {' | '.join(steps)} | {grep}"
+
+    def _content(self) -> str:
+        reader = _watched(f"{self.sudo}{f'{self.unpacker} -dc' if self.unpacker else 'cat'} {self._word}")
+        # Truncating a log under its writer leaves a run of NULs, which grep would hold in memory as one line.
+        return rf"{reader} | tr -d '\000'" if self.has_holes else reader
+
+
+@dataclass(frozen=True)
+class Service:
+    """A log that a program keeps: the journal, or a container's."""
+
+    kind: Kind
+    program: str
+    subject: str
+
+    def probe(self) -> str:
+        return f"{self.program} {'-n 1' if self.kind == Kind.JOURNAL else '--tail=0'} {self.subject}"
+
+    def read(self, grep: str, window: Window, *, last: int | None = None) -> str:
+        since = None if window.since is None else max(0, int(window.since) - _MARGIN_SECONDS)
+        until = None if window.until is None else int(window.until) + _MARGIN_SECONDS
+        options: dict[str, object]
+        if self.kind == Kind.JOURNAL:
+            words = ["--all --output=json --output-fields=MESSAGE,PRIORITY,SYSLOG_IDENTIFIER,_COMM,_PID"]
+            options = {"--since=@": since, "--until=@": until, "--lines=": last}
+        elif "kubectl" in self.program:
+            start = since and f"{datetime.fromtimestamp(since, UTC):%Y-%m-%dT%H:%M:%SZ}"
+            words, options = ["--timestamps"], {"--since-time=": start, "--tail=": last}
+        else:
+            words, options = ["--timestamps"], {"--since=": since, "--until=": until, "--tail=": last}
+        words += [f"{name}{value}" for name, value in options.items() if value]
+        # Docker gives a container's stderr on its own stderr.
+        merge = " 2>&1" if self.kind == Kind.CONTAINER and "kubectl" not in self.program else ""
+        reader = _watched(f"{self.program} {' '.join(words)} {self.subject}{merge}")
+        return f"{reader} | LC_ALL=C {grep}"
+
+
+def source_of(query: Query) -> File | Service:
+    sudo = "sudo " if query.sudo else ""
+    text = f"unit:{query.source}" if re.fullmatch(r"[^/:]+\.service", query.source) else query.source
+    scheme, colon, name = text.partition(":")
+    if text and not (colon and scheme.isalpha()):
+        return File.at(text, sudo)
+    if query.lines or query.rotated:
+        raise UsageError("--lines and --rotated are for files", "Use --since, --until or --limit.")
+    if scheme == "unit" and re.fullmatch(r"[\w*][\w@:.*\\-]*", name):
+        return Service(Kind.JOURNAL, f"{sudo}journalctl --no-pager", quote(f"--unit={name}"))
+    if text == "journal:":
+        return Service(Kind.JOURNAL, f"{sudo}journalctl --no-pager", "")
+    if scheme in ("docker", "podman") and re.fullmatch(r"\w[\w.-]*", name):
+        return Service(Kind.CONTAINER, f"{sudo}{scheme} logs", quote(name))
+    if scheme == "pod" and (pod := re.fullmatch(r"(?:(\w[\w.-]*)/)?(\w[\w.-]*)(?:/(\w[\w.-]*))?", name)):
+        words = (pod[1] and f"--namespace={pod[1]}", pod[3] and f"--container={pod[3]}", pod[2])
+        return Service(Kind.CONTAINER, f"{sudo}kubectl logs", " ".join(quote(word) for word in words if word))
+    raise UsageError(f"`{query.source}` is not a source", _FORMS)
+
+
+def _watched(command: str) -> str:
+    """Not every shell has pipefail, and a reader that fails must not look like a log with nothing in it."""
+    return f'{{ {command} || echo "{FAILED} $?" >&2; }}'

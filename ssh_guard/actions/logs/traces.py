@@ -1,0 +1,67 @@
+"""Which lines go on from the line before, as those of a stack trace do.
+
+The patterns here are sent to grep too, so they keep to what POSIX and Python read alike.
+"""
+
+import re
+from enum import Enum, auto
+
+_PYTHON = "Traceback [(]most recent call last[)]"
+_CHAIN = "During handling of the above|The above exception was"
+_GOROUTINE = "goroutine [0-9]+ .*:|runtime stack:"
+_GO_CALL = "[^ (]+[(].*[)]\r?$"
+_CRASH = "panic: |fatal error: |Exception in thread "
+_SOURCE_LINE = "(/|file:|node:)[^ ]*:[0-9]+\r?$"
+_EXCEPTION = "(Uncaught )?[A-Za-z0-9_.$]*(Error|Exception|Throwable)(: | [[]|:?\r?$)"
+_TAIL = (
+    "Caused by: |Suppressed: |created by |exit status |Node[.]js v|DETAIL: |HINT: |LINE [0-9]|Require stack:|- /"
+    "|[[](signal |SQL: |parameters: )|[(]Background on |[.][.][.]|[]}^]"
+)
+MARKS = "|".join((_PYTHON, _CHAIN, _GOROUTINE, _CRASH, _SOURCE_LINE, _EXCEPTION, _TAIL))
+# Any other line leaves no state behind, and goes on only from the frames of a Python trace.
+MAY_CONTINUE = f"[ \t]|#011|\r?$|{_GO_CALL}|{MARKS}"
+
+
+def for_python(pattern: str) -> bytes:
+    return pattern.replace("[[]", r"\[").encode()
+
+
+_KINDS = {"python": _PYTHON, "chain": _CHAIN, "goroutine": _GOROUTINE, "crash": _CRASH, "source": _SOURCE_LINE}
+_KINDS |= {"exception": _EXCEPTION, "tail": _TAIL, "call": _GO_CALL}
+_KIND = re.compile(for_python("|".join(f"(?P<{name}>{pattern})" for name, pattern in _KINDS.items())))
+
+
+class Place(Enum):
+    TEXT = auto()
+    CONTINUATION = auto()
+    NEW_TRACE = auto()
+
+
+class Traces:
+    """Is given each line in turn."""
+
+    def __init__(self) -> None:
+        self._state = "text"
+
+    def place(self, line: bytes) -> Place:
+        before = self._state
+        if line[:1] in b" \t" or line == b"\r":
+            if before in ("text", "source") and line.lstrip().startswith(b"at "):
+                self._state = "exception"
+            return Place.CONTINUATION
+        found = _KIND.match(line)
+        kind = (found and found.lastgroup) or "text"
+        if kind == "tail" or (kind == "call" and before == "goroutine"):
+            return Place.CONTINUATION
+        if (
+            before == "python"
+            and kind in ("text", "call", "exception")
+            and re.match(rb"[A-Za-z_][\w.<>]*(:|\r?$)", line)
+        ):
+            self._state = "exception"
+            return Place.CONTINUATION
+        self._state = "text" if kind == "call" else kind
+        if self._state == "text":
+            return Place.TEXT
+        follows = {"python": ("text", "chain"), "exception": ("text", "source"), "crash": (), "source": ()}
+        return Place.CONTINUATION if kind not in follows or before in follows[kind] else Place.NEW_TRACE
