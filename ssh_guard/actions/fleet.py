@@ -11,10 +11,10 @@ from contextvars import copy_context
 
 from ssh_guard.gate import handling
 from ssh_guard.gate.capture import DEFAULT_LIMIT, Capture
-from ssh_guard.gate.decision import REFUSE
+from ssh_guard.gate.decision import ASK, REFUSE
 from ssh_guard.gate.fleet import FleetPlan
 from ssh_guard.gate.permission import permit
-from ssh_guard.gate.result import INTERRUPTED, REFUSED, Result
+from ssh_guard.gate.result import Result
 from ssh_guard.gate.run import Part, admit, run
 from ssh_guard.transport.crowd import Crowd
 from ssh_guard.transport.deadline import Cancellation
@@ -73,7 +73,7 @@ def run_fleet(
     cancellation: Cancellation | None = None,
     output_budget: int | None = None,
 ) -> Result:
-    """The result of the whole run. Its `exit_code` is set once hosts were reported, and `details` counts each status.
+    """The result of the whole run. It has an `error_kind` only if nothing ran; `details` counts each status.
 
     `on_start` gets the hosts' names, and `on_host` each host as it ends, both in this thread. `output_budget` is the
     bytes of output kept over all hosts, for a caller who holds on to them.
@@ -140,7 +140,7 @@ class _Run:
             for worker in self._workers:
                 worker.join()
             self._whole.details["hosts"] = {status: self._counts[status] for status in STATUSES}
-        self._whole.exit_code = self._exit_code()
+        self._conclude(plan)
 
     def _fan_out(self, plans: list[CommandPlan], report: Callable[[HostOutcome], None]) -> None:
         descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
@@ -149,10 +149,7 @@ class _Run:
             most = max(1, min(most, descriptors // _DESCRIPTORS_A_HOST - 2))
         running = 0
         for plan in plans:
-            if running == most:
-                report(self._next_outcome())
-                running -= 1
-            while running and not self._done.empty():
+            while running == most or not self._done.empty():
                 report(self._next_outcome())
                 running -= 1
             if reason := self._reason_to_stop():
@@ -169,15 +166,10 @@ class _Run:
             report(self._next_outcome())
 
     def _next_outcome(self) -> HostOutcome:
-        while True:
-            try:
-                outcome = self._done.get()
-            except KeyboardInterrupt:  # Each host is still reported: after a write, it matters which were reached.
-                self._cancellation.cancel()
-                continue
-            if isinstance(outcome, BaseException):
-                raise outcome
-            return outcome
+        outcome = self._done.get()
+        if isinstance(outcome, BaseException):
+            raise outcome
+        return outcome
 
     def _work(self) -> None:
         while plan := self._todo.get():
@@ -225,10 +217,13 @@ class _Run:
 
         return HostOutcome(name, handling.handle(self._request.for_host(name), fail))
 
-    def _exit_code(self) -> int:
+    def _conclude(self, plan: FleetPlan) -> None:
+        whole = self._whole
         if self._cancellation.is_set:
-            self._whole.interrupted = True
-            return INTERRUPTED
-        if self._counts["refused"] == self._counts.total():
-            return REFUSED
-        return 0 if self._counts[OK] == self._counts.total() else SOME_FAILED
+            whole.interrupted = True
+        elif plan.decision.action == REFUSE:
+            whole.fail("refused", "policy allows this on none of the hosts")
+        elif plan.decision.action == ASK and self._request.dry_run:
+            whole.refuse(plan.decision)
+        else:
+            whole.exit_code = 0 if self._counts[OK] == self._counts.total() else SOME_FAILED

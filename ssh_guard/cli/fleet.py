@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import gc
 import os
+import signal
 
 from ssh_guard.actions.fleet import HostOutcome, run_fleet
 from ssh_guard.cli import output
 from ssh_guard.cli.reports import masking_notice, say_how_it_ended
+from ssh_guard.transport.deadline import Cancellation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,10 +26,20 @@ def run(request: FleetRequest, options: dict[str, str]) -> int:
     gc.freeze()
     gc.enable()
     report = FleetReport(options)
+    cancellation = Cancellation()
+
+    def interrupt(*_: object) -> None:
+        """Each host is still reported: after a write, it matters which were reached."""
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        cancellation.cancel()
+
+    signal.signal(signal.SIGINT, interrupt)
     try:
         budget = None if "--jsonl" in options else OUTPUT_BUDGET_BYTES
-        whole = run_fleet(request, report.add, on_start=report.start, output_budget=budget)
+        whole = run_fleet(request, report.add, on_start=report.start, cancellation=cancellation, output_budget=budget)
     finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        cancellation.close()
         report.stop_progress()
     report.finish(whole)
     return whole.exit_status
@@ -75,7 +87,7 @@ class FleetReport:
         if self._as_object:
             self._show_object(whole, outcomes)
         elif self._as_lines:
-            if whole.error_kind:
+            if whole.error_kind and not self._order:
                 output.show_json(self._fields(whole))
         else:
             from ssh_guard.cli.fleet_folding import show_folded
