@@ -1,7 +1,7 @@
 """Run one script on a server.
 
 Until the launcher is ready the server has not seen the script, so any fault may be mended and tried again. The
-go-ahead is sent once, and after it nothing is.
+go-ahead is sent once, and after it nothing is, unless the caller has said that the script may run twice.
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from ssh_guard.transport.crowd import Crowd
     from ssh_guard.transport.deadline import Cancellation
     from ssh_guard.transport.endpoint import Endpoint, Places
+    from ssh_guard.transport.spares import Spares
     from ssh_guard.transport.sudo import Sudo
 
     Sink = Callable[[bytes], object]
@@ -32,6 +33,16 @@ _STOP_SECONDS = 1.5
 # It may first spend three on root's processes.
 _SUDO_STOP_SECONDS = 5.0
 _MOST_RECONNECTIONS = 2
+
+_spares: Spares | None = None
+
+
+def keep_spares() -> None:
+    """From now on, each repeatable script leaves a session open for the next one."""
+    from ssh_guard.transport.spares import Spares
+
+    global _spares
+    _spares = _spares or Spares()
 
 
 def run(
@@ -70,7 +81,17 @@ class Session:
     run side by side on several servers share a `crowd`.
     """
 
-    __slots__ = ("_channel", "_control", "_crowd", "_deadline", "_endpoint", "_places", "_sudo", "executed")
+    __slots__ = (
+        "_channel",
+        "_control",
+        "_crowd",
+        "_deadline",
+        "_endpoint",
+        "_is_spare",
+        "_places",
+        "_sudo",
+        "executed",
+    )
 
     def __init__(
         self,
@@ -87,6 +108,7 @@ class Session:
         self._control = Control(endpoint, places)
         self._deadline = Deadline(timeout, cancellation)
         self._channel: Channel | None = None
+        self._is_spare = False
         self._sudo: Sudo | None = None
         self.executed = False
 
@@ -99,6 +121,9 @@ class Session:
     def open_early(self, *, pty: bool = False) -> None:
         """Have the launcher start while the caller decides, if there is a master. Signs in nowhere and runs nothing."""
         if self._channel is None and self._control.is_current():
+            if _spares and (spare := _spares.take(self._control.socket_path)):
+                self._channel, self._is_spare = spare, True
+                return
             try:
                 self._channel = Channel(self._control.socket_path, pty=pty)
             except TransportError:
@@ -115,16 +140,20 @@ class Session:
         stdin: bytes | mmap | int | None = None,
         sudo: Sudo | None = None,
         pty: bool = False,
+        repeatable: bool = False,
     ) -> int:
         """Have bash run `script`, stream its output to the sinks, and return its exit status.
 
         Where there is no bash, /bin/sh runs what `posix_script` returns. `stdin` is the input, or a descriptor to read
         it from. `sudo` is for a script that uses it. With `pty` the script has a terminal, at which nobody types, and
         all its output goes to `stdout`. Raises `TransportError`, `Cancelled`, and whatever the callables raise.
+
+        Only a `repeatable` script is given to a spare session, since its connection may have died in the meantime.
         """
         if self.executed:
             raise RuntimeError("a session runs one script")
-        channel = self._reach_launcher(pty)
+        repeatable = repeatable and stdin is None and not (sudo or pty or self._crowd)
+        channel = self._reach_launcher(pty, repeatable)
         if channel.events[b"ready"][0] != b"bash":
             if posix_script is None:
                 raise TransportError("config", f"{self._endpoint.name} has no bash", "Install bash on the server.")
@@ -140,6 +169,12 @@ class Session:
         channel.stdout.sink, channel.stderr.sink = stdout, None if pty else stderr
         self.executed = True
         channel.send(message)
+        if repeatable and _spares:
+            if self._is_spare and not self._has_started(channel, stdout, stderr):
+                self.close()
+                self.executed = False
+                return self.run(script, stdout=stdout, stderr=stderr, directory=directory, posix_script=posix_script)
+            _spares.open(self._control.socket_path)
         self._stream(channel, stdin)
         status = self._outcome(channel, directory)
         if status and sudo and (refusal := sudo.refusal()):
@@ -149,14 +184,31 @@ class Session:
     def close(self) -> None:
         if self._sudo and self._sudo.trial:
             self._sudo.trial.end()
-        channel, self._channel = self._channel, None
+        channel, self._channel, self._is_spare = self._channel, None, False
         if channel is not None:
             left_jobs = channel.is_open and b"exit" in channel.events
             channel.close()
             if left_jobs:
                 self._stop_background_jobs(int(channel.events[b"ready"][1]))
 
-    def _reach_launcher(self, pty: bool) -> Channel:
+    def _has_started(self, channel: Channel, stdout: Sink, stderr: Sink) -> bool:
+        """False if the session ended or stayed silent. Output can overtake the news, so it is held until then."""
+        held: list[tuple[Sink, bytes]] = []
+        channel.stdout.sink = lambda data: held.append((stdout, data))
+        channel.stderr.sink = lambda data: held.append((stderr, data))
+        patience = Deadline(min(PATIENCE_SECONDS, self._deadline.remaining()))
+        while channel.events.keys().isdisjoint((b"started", b"no-directory")):
+            if self._deadline.is_cancelled:
+                raise Cancelled(executed=True)
+            if not (channel.is_open and patience.remaining()):
+                return False
+            channel.exchange(self._deadline, patience.remaining())
+        channel.stdout.sink, channel.stderr.sink = stdout, stderr
+        for sink, data in held:
+            sink(data)
+        return True
+
+    def _reach_launcher(self, pty: bool, may_be_spare: bool) -> Channel:
         name = self._endpoint.name
         reconnections = 0
         pause = 0.02
@@ -167,6 +219,10 @@ class Session:
             if self._channel is None:
                 self._ensure_master()
                 self._channel = Channel(self._control.socket_path, pty=pty)
+            if self._is_spare and not may_be_spare:
+                self.close()
+                self.open_early(pty=pty)
+                continue
             channel = self._channel
             is_ready = self._await_launcher(channel)
             lacks_terminal = is_ready and b"terminal" not in channel.events[b"ready"]

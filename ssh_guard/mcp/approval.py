@@ -1,0 +1,80 @@
+"""Put a plan that waits to the person, in the client's own dialog."""
+
+import secrets
+from typing import Any
+
+import anyio
+from mcp import MCPError
+from mcp.server.context import ServerRequestContext
+from mcp_types import CallToolRequestParams, ElicitRequest, ElicitRequestFormParams, ElicitResult, InputRequiredResult
+from pydantic import ValidationError
+
+from ssh_guard.gate import answers, approvals
+from ssh_guard.gate.approvals import Waiting
+from ssh_guard.gate.showing import lines_of
+from ssh_guard.mcp import clients
+from ssh_guard.mcp.reply import Reply
+from ssh_guard.visible import visible
+
+_FIELD = "approve"
+# Required, and with no default: some clients accept a form by themselves if it asks for nothing.
+_FORM = {"type": "object", "properties": {_FIELD: {"type": "boolean", "title": "Approve, once"}}, "required": [_FIELD]}
+
+
+class Questions:
+    """Those that went out as a call's result, as on protocol 2026-07-28. The call is repeated with the answer."""
+
+    def __init__(self) -> None:
+        self._open: dict[str, Waiting] = {}
+
+    def put(self, shown: Waiting) -> InputRequiredResult:
+        if len(self._open) >= approvals.MOST_REQUESTS:
+            del self._open[next(iter(self._open))]
+        state = secrets.token_hex(16)
+        self._open[state] = shown
+        form = ElicitRequestFormParams(message=_message(shown), requested_schema=_FORM)
+        return InputRequiredResult(input_requests={_FIELD: ElicitRequest(params=form)}, request_state=state)
+
+    def answered_in(self, params: CallToolRequestParams) -> tuple[Waiting, ElicitResult] | None:
+        """An answer counts once, and only for the plan that was shown."""
+        shown = self._open.pop(params.request_state or "", None)
+        if shown is None:
+            return None
+        answer = (params.input_responses or {}).get(_FIELD)
+        return shown, answer if isinstance(answer, ElicitResult) else ElicitResult(action="cancel")
+
+
+def can_ask(context: ServerRequestContext[Any]) -> bool:
+    capabilities = context.session.client_capabilities
+    offered = capabilities.elicitation if capabilities else None
+    has_forms = offered is not None and (offered.form is not None or offered.url is None)
+    return has_forms and not clients.may_be_an_agents_own()
+
+
+async def ask(context: ServerRequestContext[Any], shown: Waiting) -> ElicitResult | str:
+    """On the older protocols, where the call stays open. A text says why there is no answer."""
+    try:
+        with anyio.fail_after(approvals.ANSWER_SECONDS):
+            return await context.session.elicit_form(_message(shown), _FORM, context.request_id)
+    except TimeoutError:
+        return "expired"
+    except (MCPError, ValidationError):
+        return "unsupported"
+
+
+def settle(shown: Waiting, answer: ElicitResult | str) -> tuple[str, Reply | None]:
+    """Hand the answer to the gate. Returns what became of the question, and a reply if the gate did not take it."""
+    if isinstance(answer, str):
+        return answer, None
+    said = (answer.content or {}).get(_FIELD) if answer.action == "accept" else None
+    if said is True:
+        fate, result = "accepted", answers.approve(shown, by=answers.ELICITATION)
+    elif said is False or answer.action == "decline":
+        fate, result = "declined", answers.deny(shown, by=answers.ELICITATION)
+    else:
+        return "dismissed", None
+    return fate, Reply.of(result) if result.error_kind else None
+
+
+def _message(shown: Waiting) -> str:
+    return "\n".join([f"ssh-guard: approve request {shown.id}?", *map(visible, lines_of(shown))])

@@ -1,0 +1,92 @@
+"""What a tool is: a function that takes a `Call` and its arguments, makes requests of the gate, and gives a `Reply`."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Concatenate
+
+import mcp_types
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
+from pydantic.json_schema import GenerateJsonSchema
+
+from ssh_guard.gate.fleet import Selector
+from ssh_guard.mcp.reply import Reply
+from ssh_guard.transport.deadline import Cancellation
+
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False, description="Seconds")]
+Name = Annotated[str, Field(min_length=1)]
+HostOrSelector = Annotated[Name, Field(description="A name; or several: a,b | group:G | tag:K=V | *")]
+
+
+@dataclass(frozen=True)
+class Call:
+    project: str | None
+    cancellation: Cancellation
+
+
+Function = Callable[Concatenate[Call, ...], Reply]
+
+
+class Tool:
+    """Its name, description and schema are those of `function`, which runs in a thread of its own.
+
+    A call that ends in `approval_required` is made again after a Yes, so it must have changed nothing by then.
+    """
+
+    def __init__(self, function: Function, *, changes: bool, connects: bool = True) -> None:
+        self.name = function.__name__
+        self._function = function
+        fields: dict[str, Any] = {
+            parameter.name: (parameter.annotation, ... if parameter.default is parameter.empty else parameter.default)
+            for parameter in list(inspect.signature(function).parameters.values())[1:]
+        }
+        # An argument that is not understood, such as `dry_run`, must not be dropped in silence.
+        self._arguments: type[BaseModel] = create_model(self.name, __config__=ConfigDict(extra="forbid"), **fields)
+        self.definition = mcp_types.Tool(
+            name=self.name,
+            description=" ".join((function.__doc__ or "").split()),
+            input_schema=self._arguments.model_json_schema(schema_generator=_ShortSchema),
+            annotations=mcp_types.ToolAnnotations(
+                read_only_hint=not changes, destructive_hint=changes, open_world_hint=connects
+            ),
+        )
+
+    def __call__(self, call: Call, arguments: dict[str, Any]) -> Reply:
+        try:
+            # Some clients send null for each argument that was left out.
+            checked = self._arguments.model_validate({k: v for k, v in arguments.items() if v is not None})
+        except ValidationError as error:
+            faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5])
+            return Reply.failure("usage", faults, f"{self.name} takes: {', '.join(self._arguments.model_fields)}.")
+        return self._function(call, **dict(checked))
+
+
+def selector_in(host: str) -> Selector | None:
+    """None for one host's name, which can hold none of these signs."""
+    kind, _, label = host.partition(":")
+    if kind == "group" and label:
+        return Selector(groups=[label])
+    if kind == "tag" and label:
+        return Selector(tags=[label])
+    if host == "*":
+        return Selector()
+    return Selector(names=[host]) if "," in host else None
+
+
+class _ShortSchema(GenerateJsonSchema):
+    """Every word of a schema costs the agent context on every turn."""
+
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+    def nullable_schema(self, schema: Any) -> dict[str, Any]:
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema: Any) -> dict[str, Any]:
+        return super().default_schema(schema) if schema.get("default") else self.generate_inner(schema["schema"])
+
+    def model_schema(self, schema: Any) -> dict[str, Any]:
+        return {key: value for key, value in super().model_schema(schema).items() if key != "title"}
+
+    def str_schema(self, schema: Any) -> dict[str, Any]:
+        return {"type": "string"}

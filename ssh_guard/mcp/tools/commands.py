@@ -1,0 +1,70 @@
+from ssh_guard.actions.fleet import OK, HostOutcome, run_fleet
+from ssh_guard.gate import run as gate
+from ssh_guard.gate.capture import Capture
+from ssh_guard.gate.command_input import CommandInput
+from ssh_guard.gate.fleet import FleetRequest
+from ssh_guard.gate.request import RunRequest
+from ssh_guard.gate.result import Result
+from ssh_guard.mcp.reply import OUTPUT_BYTES, Reply, captures
+from ssh_guard.mcp.tool import Call, HostOrSelector, Name, Seconds, selector_in
+from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS
+
+
+def run(
+    call: Call, host: HostOrSelector, command: Name, timeout: Seconds = DEFAULT_TIMEOUT_SECONDS, cwd: str | None = None
+) -> Reply:
+    """Run a bash command that only reads, on a server. Pipes, globs and loops work. Anything else is refused."""
+    request = _request(call, host, command, timeout, cwd)
+    request.reads_only = True
+    return _carry_out(call, request)
+
+
+def run_write(
+    call: Call,
+    host: HostOrSelector,
+    command: Name,
+    timeout: Seconds = DEFAULT_TIMEOUT_SECONDS,
+    cwd: str | None = None,
+    stdin: str | None = None,
+) -> Reply:
+    """Run a bash command that may change a server. The host's access decides; a person may have to approve it."""
+    request = _request(call, host, command, timeout, cwd)
+    request.input = CommandInput(stdin.encode()) if stdin else None
+    return _carry_out(call, request)
+
+
+def _request(call: Call, host: str, command: str, timeout: float, cwd: str | None) -> RunRequest:
+    request: RunRequest
+    if selector := selector_in(host):
+        request = FleetRequest(selector, command, call.project, timeout=timeout)
+    else:
+        request = RunRequest(host, command, call.project, timeout=timeout)
+    request.directory = cwd or None
+    return request
+
+
+def _carry_out(call: Call, request: RunRequest) -> Reply:
+    if isinstance(request, FleetRequest):
+        return _on_many(call, request)
+    stdout, stderr = captures()
+    return _ending(gate.run(request, stdout.write, stderr.write, cancellation=call.cancellation), stdout, stderr)
+
+
+def _on_many(call: Call, request: FleetRequest) -> Reply:
+    outcomes: list[HostOutcome] = []
+    result = run_fleet(request, outcomes.append, cancellation=call.cancellation, output_budget=OUTPUT_BYTES)
+    outcomes.sort(key=lambda each: each.name)
+    hosts = [
+        _ending(each.result, each.stdout, each.stderr).fields | {"host": each.name, "status": each.status}
+        for each in outcomes
+    ]
+    reply = Reply.of(result, hosts=hosts, failed=[each.name for each in outcomes if each.status != OK])
+    if hosts and not result.error_kind and all(host["error_kind"] for host in hosts):
+        reply.fields |= {name: hosts[0][name] for name in ("error_kind", "reason", "hint")}
+    return reply
+
+
+def _ending(result: Result, stdout: Capture, stderr: Capture) -> Reply:
+    fields = result.as_dict(stdout, stderr)
+    del fields["command"]  # The agent has just written it.
+    return Reply(fields | {"notices": result.notices})
