@@ -15,9 +15,9 @@ def _command(verb: Verb) -> Callable[..., None]:
     def command(invocation: typer.Context, **_: object) -> None:
         typer.echo(invocation.get_help())
 
-    operands = parameter("operands", list[str], typer.Argument(metavar=" ".join(verb.operands)))
+    operands = (parameter(f"word{at}", str, typer.Argument(metavar=name)) for at, name in enumerate(verb.operands))
     options = (option_parameter(OPTIONS[flag]) for flag in verb.flags)
-    command.__signature__ = Signature([parameter("invocation", typer.Context), operands, *options])  # type: ignore[attr-defined]
+    command.__signature__ = Signature([parameter("invocation", typer.Context), *operands, *options])  # type: ignore[attr-defined]
     return command
 
 

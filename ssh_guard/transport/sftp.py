@@ -15,6 +15,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
 
 from paramiko import Message, SFTPAttributes, SFTPClient, SSHException, sftp
+from paramiko.sftp import int64
 
 from ssh_guard.transport.control import Control, client_command
 from ssh_guard.transport.deadline import Deadline
@@ -22,7 +23,6 @@ from ssh_guard.transport.endpoint import Endpoint, Places
 from ssh_guard.transport.errors import TransportError, cannot_start_ssh
 
 Sink = Callable[[bytes], object]
-int64: Any = sftp.int64  # type: ignore[attr-defined]
 
 # Every server takes this much in one request.
 _SAFE_BLOCK = 1 << 15
@@ -52,7 +52,8 @@ class _Pipe:
                 end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BYTES_IN_FLIGHT // 4)
             command = [*client_command(socket_path, "-T", "-s"), "sftp"]
             try:
-                self._ssh = subprocess.Popen(command, stdin=its_end, stdout=its_end, stderr=subprocess.DEVNULL)
+                stream = its_end.fileno()
+                self._ssh = subprocess.Popen(command, stdin=stream, stdout=stream, stderr=subprocess.DEVNULL)
             except OSError as error:
                 self._socket.close()
                 raise cannot_start_ssh(error) from error

@@ -31,6 +31,7 @@ def get(request: FileRequest, local: str, *, recursive: bool = False, exclude: S
         place = job.place()
         confined = LocalFiles(request.project, request.local_directory) if request.by_agent else None
         target = os.path.join(os.path.realpath(request.local_directory), os.path.expanduser(local))
+        lacks_directory = local.endswith("/") and not os.path.isdir(target)
         if os.path.isdir(target):
             target = join(target, sources.name_of(place.typed))
         if confined:
@@ -44,11 +45,7 @@ def get(request: FileRequest, local: str, *, recursive: bool = False, exclude: S
         tree = sources.on_server(files, root, recursive=recursive, exclude=exclude)
         if not os.path.isdir(parent := os.path.dirname(target)):
             raise FileError(f"there is no local directory `{parent}`")
-        if (
-            local.endswith("/")
-            and root.kind == "file"
-            and not os.path.isdir(os.path.join(request.local_directory, local))
-        ):
+        if lacks_directory and root.kind == "file":
             raise FileError(f"there is no local directory `{target}`")
         total = sum(item.size for item in tree.items)
         fetched: list[dict[str, object]] = []

@@ -141,7 +141,7 @@ def perform(request: FileRequest, verb: Callable[[Job], object], *, changes: boo
         except _Planned:
             return
         except (FileError, OSError) as error:
-            failure = error if isinstance(error, FileError) else FileError(f"{error.filename}: {error.strerror}")
+            failure = error if isinstance(error, FileError) else _local_failure(error)
             result.exit_code = 1
             result.reason, result.hint = result.redact(failure.reason), result.redact(failure.hint) or None
             return
@@ -161,6 +161,11 @@ def refusal(reason: str, hint: str = "") -> NotAllowed:
 
 def is_binary(start: bytes) -> bool:
     return b"\0" in start[:8192]
+
+
+def _local_failure(error: OSError) -> FileError:
+    where = f"the local path `{error.filename}`" if error.filename else "on this machine"
+    return FileError(f"{where}: {error.strerror}")
 
 
 def _restate(error: TransportError, executed: bool | None) -> None:

@@ -7,6 +7,7 @@ import posixpath
 import stat
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TYPE_CHECKING
 
 from ssh_guard.actions.files.entry import Entry, join
@@ -75,7 +76,7 @@ class ShellFiles(ShellReads):
                 produce(pipe.write)
 
         with ThreadPoolExecutor(1) as pool:
-            feeding = pool.submit(feed)
+            feeding = pool.submit(copy_context().run, feed)
             try:
                 self._change(" && ".join(steps), reader)
             finally:

@@ -56,6 +56,8 @@ def read(
             answer.require_output()
             data = answer.output
         except NoShell:
+            if place.sudo:
+                raise
             data = _over_sftp(place, permit, first, tail, limit)
         if with_digest and first == 1 and not tail and len(data) < limit:
             from hashlib import sha256
@@ -109,8 +111,8 @@ def _over_sftp(place: Place, permit: Callable[[str], None], first: int, tail: in
     from ssh_guard.actions.files.over_sftp import SftpFiles
 
     files = place.files()
-    if place.sudo or not isinstance(files, SftpFiles):
-        raise  # The caller's `NoShell`.
+    if not isinstance(files, SftpFiles):
+        raise NoShell("connect", f"{place.host.name} offers neither a shell nor SFTP")
     file = files.inspect(place.path)
     permit(file.path)
     kept = bytearray()

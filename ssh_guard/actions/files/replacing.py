@@ -80,18 +80,24 @@ class Replacer:
             }
             detail = self._describe(changes)
         job.permit(parts, terms, detail)
-        self._carry_out(changes, allows_marker)
+        done: list[dict[str, object]] = []
+        job.report.fields["files"] = done
+        try:
+            self._carry_out(changes, done, allows_marker)
+        except BaseException:
+            if done:
+                count = sum(not change.item.is_directory for change in changes)
+                job.tell(f"{len(done)} of {count} files were written before this. Repeating the call goes on.")
+            raise
 
     def _describe(self, changes: list[Change]) -> str:
         from ssh_guard.actions.files.diffs import describe
 
         return describe(changes, self.files)
 
-    def _carry_out(self, changes: list[Change], allows_marker: bool) -> None:
+    def _carry_out(self, changes: list[Change], done: list[dict[str, object]], allows_marker: bool) -> None:
         job = self._job
         total = sum(change.item.size for change in changes)
-        done: list[dict[str, object]] = []
-        job.report.fields["files"] = done
         for change in changes:
             item, old = change.item, change.old
             if item.is_directory:

@@ -1,0 +1,73 @@
+"""`get` and `put` of 500 MB against `sftp`, and each verb on a small file. Both sides reuse a master."""
+
+import contextlib
+import random
+import shutil
+import sys
+from pathlib import Path
+
+from benchmarks.timing import Command, compare, peak_megabytes, plain_ssh
+from ssh_guard.agent_commands import CLIENT_MARKERS
+from ssh_guard.config import paths
+
+MEGABYTES = 500
+LOG_LINE = b'10.0.%d.%d - - [02/Jan/2027:08:20:37 +0000] "GET /api/v1/items?id=%d HTTP/1.1" 200 %d "-" "curl/8.5.0"\n'
+
+
+def measure(project, sshd):
+    host_file = Path(paths.user_hosts_directory(), "files.env")
+    host_file.parent.mkdir(parents=True, exist_ok=True)
+    remote, local = sshd.directory / "files", project / "files"
+    host_file.write_text(sshd.host_file(SSH_ACCESS="read-write", SSH_REMOTE_PATH=remote))
+    # Started as the installed command is, and as an agent.
+    boot = [Path(paths.__file__).parents[1] / "boot.py", ":".join(sys.path), "cli"]
+    guard = [shutil.which("env"), f"{next(iter(CLIENT_MARKERS))}=1", sys.executable, "-IS", *boot, "file"]
+    remote.mkdir()
+    local.mkdir()
+    try:
+        with plain_ssh(sshd) as ssh, contextlib.chdir(local):
+            sftp = ["sftp", "-F", "none", "-o", f"ControlPath={ssh[ssh.index('-S') + 1]}", "-b", "-", sshd.host]
+            _small(guard, ssh, sftp, remote)
+            _large(guard, sftp, remote)
+    finally:
+        host_file.unlink()
+        shutil.rmtree(remote)
+        shutil.rmtree(local)
+
+
+def _log(size):
+    number = random.Random(0).randrange
+    return b"".join(LOG_LINE % (number(256), number(256), number(10**6), number(9999)) for _ in range(size // 90))[
+        :size
+    ]
+
+
+def _small(guard, ssh, sftp, remote):
+    (remote / "small").write_bytes(_log(4000))
+    commands = [
+        Command("ssh cat", [*ssh, f"cat {remote}/small"]),
+        Command("read", [*guard, "read", "files:small"]),
+        Command("ls", [*guard, "ls", "files:"]),
+        Command("grep", [*guard, "grep", "items", "files:"]),
+        Command("sftp get", sftp, f"get {remote}/small"),
+        Command("get", [*guard, "get", "files:small"]),
+        Command("write", [*guard, "write", "files:written"], "text\n"),
+    ]
+    compare("Files of 4 KB", commands, rounds=20)
+
+
+def _large(guard, sftp, remote):
+    for name, block in {"binary": random.Random(0).randbytes(10**6), "text": _log(10**6)}.items():
+        with (remote / name).open("wb") as file:
+            file.writelines([block] * MEGABYTES)
+    # Each copy is a new file: replacing one costs either side a flush, and equal content would spare ours the transfer.
+    fresh = [shutil.which("sh"), "-c", 'rm -f "$0" && exec "$@"']
+    cases = {
+        "get, binary": ("copy", f"get {remote}/binary copy", ["get", "files:binary", "copy"]),
+        "get, text, scanned": ("copy", f"get {remote}/text copy", ["get", "files:text", "copy"]),
+        "put": (remote / "up", f"put copy {remote}/up", ["put", "copy", "files:up"]),
+    }
+    for name, (made, batch, arguments) in cases.items():
+        commands = [Command("sftp", [*fresh, made, *sftp], batch), Command(name, [*fresh, made, *guard, *arguments])]
+        _, theirs, ours = compare(f"{MEGABYTES} MB: {name}", commands, rounds=3)
+        print(f"  {ours / theirs:.2f} times the time of sftp, in {peak_megabytes(commands[1].arguments):.0f} MB")
