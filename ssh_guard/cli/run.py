@@ -42,6 +42,7 @@ def run(arguments: list[str], project: str | None) -> int:
     from ssh_guard.gate.run import run as run_through_gate
 
     report = _report(options)
+    request.is_dump = "--json" not in options and not os.isatty(output.STDOUT)
     result = run_through_gate(request, report.stdout, report.stderr, accept_key=_accept_key)
     report.finish(result, result.redacted_plan() if request.dry_run else None)
     return result.exit_status

@@ -39,7 +39,7 @@ class Request:
 class RunRequest(Request):
     """Run a command. `allow_write` is a person's word that it may do anything; the gate checks that there is one."""
 
-    __slots__ = ("allow_write", "directory", "dry_run", "input", "pty", "reads_only", "timeout")
+    __slots__ = ("allow_write", "directory", "dry_run", "input", "is_dump", "pty", "reads_only", "timeout")
     host: str
     command: str
 
@@ -63,6 +63,8 @@ class RunRequest(Request):
         self.pty = False
         # The door has promised its client a read, so nothing else runs, whatever the host permits.
         self.reads_only = False
+        # Stdout goes to a file or a program, not to a screen. With `allow_write` it is then left exact.
+        self.is_dump = False
 
 
 class ShellRequest(Request):

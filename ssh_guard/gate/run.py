@@ -60,10 +60,9 @@ def run(
             _approved_script(part.plan if part else CommandPlan(request, host), result)
             return
         out, err = Masker(stdout), Masker(stderr)
+        write = stdout if request.allow_write and request.is_dump else out.write
         try:
-            with_known_keys(
-                lambda: execute(request, host, result, out.write, err.write, cancellation, part), accept_key
-            )
+            with_known_keys(lambda: execute(request, host, result, write, err.write, cancellation, part), accept_key)
         finally:
             out.close()
             err.close()

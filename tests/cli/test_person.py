@@ -135,3 +135,13 @@ def test_only_a_shell_opens_the_forwards(guard, sshd):
 @pytest.mark.parametrize("arguments", [["--shell", "web", "ls"], ["--shell", "--dry-run"], ["--sudo", "web", "ls"]])
 def test_shell_options_do_not_mix_with_a_command(guard, arguments):
     assert guard.at_terminal("run", *arguments).status() == 2
+
+
+def test_a_persons_dump_is_exact_and_their_screen_is_masked(guard, web, tmp_path):
+    command = ("run", "--allow-write", "web", "echo password=hunter$((1 + 1))hunter")
+    terminal = guard.at_terminal(*command, launcher=["/bin/sh", "-c", 'exec "$@" >"$0"', str(tmp_path / "dump")])
+    assert terminal.status() == 0
+    assert (tmp_path / "dump").read_text() == "password=hunter2hunter\n"
+    terminal = guard.at_terminal(*command)
+    assert terminal.status() == 0
+    assert "password=" in terminal.screen and "hunter2hunter" not in terminal.screen
