@@ -11,7 +11,6 @@ if sys.platform == "win32":
 import argparse
 import fcntl
 import hashlib
-import json
 import os
 import shutil
 import subprocess
@@ -21,27 +20,38 @@ SOURCE = Path(__file__).resolve().parent
 sys.path.insert(0, str(SOURCE))
 
 from ssh_guard.config.atomic import make_directory  # noqa: E402
-from ssh_guard.install.clients import CLAUDE_CODE  # noqa: E402
+from ssh_guard.install.clients import CLAUDE_CODE, CLIENTS, named  # noqa: E402
+from ssh_guard.install.setup import printed  # noqa: E402
 from ssh_guard.install.user import private_environment  # noqa: E402
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("project", nargs="?", default=".", help="the project's directory (default: this one)")
+    scope = parser.add_mutually_exclusive_group()
+    scope.add_argument("project", nargs="?", default=".", help="the project's directory (default: this one)")
+    scope.add_argument("--user", action="store_true", help="in your own settings, for all projects")
+    parser.add_argument("--client", action="append", metavar="NAME", help=f"one or more of {', '.join(CLIENTS)}")
+    parser.add_argument("--mcp", action="store_true", help="add the MCP server to the settings too")
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--register", action="store_true", help="merge the settings into the client's file")
     mode.add_argument("--print-settings", action="store_true", help="only print the client's settings")
     mode.add_argument("--demo", action="store_true", help="show the guard at work on a throwaway server")
     options = parser.parse_args()
+    try:
+        clients = named(options.client or [CLAUDE_CODE.name])
+    except ValueError as error:
+        parser.error(str(error))
+    project = None if options.user else Path(options.project).absolute()
     if options.print_settings:
-        print(json.dumps(CLAUDE_CODE.settings(), indent=2))
+        print(printed(clients, project, options.mcp))
         return
     if not os.path.isdir(options.project):
         parser.error(f"{options.project} is not a directory")
     if not shutil.which("ssh"):
         sys.exit("ssh-guard needs OpenSSH's client. Install it (on Debian and Ubuntu: openssh-client).")
     python = str(prepare(private_environment()))
-    install = ["ssh_guard", "install", os.path.abspath(options.project), *(["--register"] if options.register else [])]
+    install = ["ssh_guard", "install", str(project or "--user"), *(f"--client={client.name}" for client in clients)]
+    install += [f"--{switch}" for switch in ("mcp", "register") if getattr(options, switch)]
     os.execv(python, [python, "-I", "-m", *(["ssh_guard.demo"] if options.demo else install)])
 
 

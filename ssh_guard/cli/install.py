@@ -1,6 +1,5 @@
 """`ssh-guard install` and `ssh-guard uninstall`."""
 
-import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,14 +12,19 @@ from ssh_guard.cli import output
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.paths import find_project
 from ssh_guard.install import project as project_files
-from ssh_guard.install import registration, user
-from ssh_guard.install.clients import CLAUDE_CODE
+from ssh_guard.install import setup, user
+from ssh_guard.install.clients import CLAUDE_CODE, CLIENTS, CODEX, Client, named
 from ssh_guard.install.settings_file import SettingsFile
 
 Project = Annotated[
     Path | None,
     typer.Argument(exists=True, file_okay=False, resolve_path=True, help="The project's directory. Default: this one."),
 ]
+Clients = Annotated[
+    list[str] | None,
+    typer.Option("--client", metavar="NAME", help=f"One of {', '.join(CLIENTS)}; repeat it or use commas for several."),
+]
+ForUser = Annotated[bool, typer.Option("--user", help="In your own settings, for all projects; not in a project.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 _NEXT_STEPS = """\
@@ -28,80 +32,114 @@ Add a host, in the project:
   cp ssh/hosts/_template.env ssh/hosts/web.env    (then fill it in)
   ssh-guard host trust web
   ./ssh/connect.sh web uptime"""
+_NEXT_STEPS_FOR_USER = "Add a host with `ssh-guard host add`."
+_CODEX_NEEDS_MCP = "Codex's sandbox has no network, so the helper cannot connect from it. Run this again with --mcp."
 
 
 def install(
     project: Project = None,
+    names: Clients = None,
+    for_user: ForUser = False,
+    mcp: Annotated[bool, typer.Option("--mcp", help="Add the MCP server to the settings too.")] = False,
     register: Annotated[bool, typer.Option("--register", help="Merge the settings into the client's file.")] = False,
     print_settings: Annotated[
         bool, typer.Option("--print-settings", help="Only print the client's settings; change nothing.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Put the helper, the hook and a host template into a project."""
-    client = CLAUDE_CODE
-    settings = client.settings()
-    if print_settings:
-        if register:
-            raise typer.BadParameter("--print-settings changes nothing, so it does not go with --register")
-        _show_text(json.dumps(settings, indent=2))
-        return
+    """Put the helper, the hook and a host template into a project. The client is Claude Code unless named."""
+    clients = _chosen(names, project, for_user) or [CLAUDE_CODE]
+    if print_settings and register:
+        raise typer.BadParameter("--print-settings changes nothing, so it does not go with --register")
     with _file_errors():
-        project = project or Path.cwd()
+        project = None if for_user else project or Path.cwd()
+        if print_settings:
+            _show_text(setup.printed(clients, project, mcp))
+            return
         if register and project == Path.home().resolve():
-            reason = f"{project / client.settings_path} counts for all your projects, but the hook is for one"
-            raise ConfigError(reason, "Name a project: ssh-guard install PROJECT --register")
-        changes = _tell(user.record(), as_json) + _tell(project_files.add_files(project, client), as_json)
-        settings_path = project / client.settings_path
-        if register:
-            file = SettingsFile(settings_path)
-            changes += _tell(file.save(registration.registered(file, client)), as_json)
-        user.warm_up(project)
-        active = _has_hook(settings_path)
+            reason = f"settings in {project} count for all your projects, but this would install for one"
+            raise ConfigError(reason, "Name a project, or add --user.")
+        changes = _tell(_install(clients, project, mcp, register), as_json)
+        user.warm_up(project or Path.home())
+        active = {client: _has_hook(client, project) for client in clients}
     if as_json:
-        report = {"project": str(project), "changes": changes, "registered": active, "settings": settings}
-        output.show_json(report)
+        report = {"project": project and str(project), "changes": changes, "registered": all(active.values())}
+        files = {str(path): text for each in clients for path, text in setup.additions(each, project, mcp).items()}
+        output.show_json(report | {"clients": {client.name: active[client] for client in clients}, "settings": files})
         return
-    if active:
-        _show_text(f"\nThe hook is registered. Start {client.title} in {project}, not in a subfolder.")
-    else:
-        _show_text(f"\nThe hook is NOT active yet. Run this again with --register, or add this to {settings_path}:\n")
-        _show_text(json.dumps(settings, indent=2))
-    for paragraph in filter(None, [user.path_advice(), _NEXT_STEPS]):
+    for client in clients:
+        if not active[client]:
+            _show_text(f"\n{client.title}: the hook is NOT active yet. Run this again with --register.")
+        else:
+            step = client.first_step if project or client is CODEX else "Restart it."
+            _show_text(f"\n{client.title}: the hook is registered. {step}")
+        if not active[client] or (mcp and not register):
+            for path, text in setup.additions(client, project, mcp).items():
+                _show_text(f"\nWithout --register, add this to {path} yourself:\n\n{text.rstrip()}")
+    advice = [CODEX in clients and not mcp and _CODEX_NEEDS_MCP, user.path_advice()]
+    for paragraph in filter(None, [*advice, _NEXT_STEPS if project else _NEXT_STEPS_FOR_USER]):
         _show_text(f"\n{paragraph}")
 
 
 def uninstall(
     project: Project = None,
+    names: Clients = None,
+    for_user: ForUser = False,
     program: Annotated[bool, typer.Option("--self", help="Also remove the program, for all your projects.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Take the helper, the hook and its settings out of a project. Host files stay."""
-    client = CLAUDE_CODE
+    """Take the helper, the hook and its settings out of a project, for all clients unless named. Host files stay."""
+    clients = _chosen(names, project, for_user)
+    if clients and program:
+        raise typer.BadParameter("--self removes the program for all clients, so it does not go with --client")
     with _file_errors():
-        project = project or Path(find_project() or os.getcwd())
-        # The settings go first: were they to fail, they would name a hook that is gone.
-        file = SettingsFile(project / client.settings_path)
-        changes = _tell(file.save(registration.unregistered(file, client)), as_json)
-        changes += _tell(project_files.remove_files(project, client), as_json)
-        if program:
-            changes += _tell(user.remove(), as_json)
+        project = None if for_user else project or Path(find_project() or os.getcwd())
+        changes = _tell(_uninstall(clients, project, program), as_json)
     if as_json:
-        output.show_json({"project": str(project), "changes": changes})
+        output.show_json({"project": project and str(project), "changes": changes})
     elif not changes:
-        output.show(f"ssh-guard is not installed in {project}.")
+        output.show(f"There is nothing to remove {f'in {project}' if project else 'in your own settings'}.")
 
 
-def _has_hook(path: Path) -> bool:
+def _install(clients: list[Client], project: Path | None, mcp: bool, register: bool) -> Iterator[str]:
+    yield from user.record()
+    if project:
+        yield from project_files.add_files(project)
+    for client in clients:
+        yield from setup.add_launcher(client, project)
+        if register:
+            yield from setup.register(client, project, mcp)
+
+
+def _uninstall(clients: list[Client], project: Path | None, program: bool) -> Iterator[str]:
+    # Without the program, a hook left in the user's settings would block SSH in every project.
+    for scope in dict.fromkeys([project, None] if program else [project]):
+        for client in clients or CLIENTS.values():
+            yield from setup.unregister(client, scope)
+    if project and not clients:
+        yield from project_files.remove_files(project)
+    if program:
+        yield from user.remove()
+
+
+def _chosen(names: list[str] | None, project: Path | None, for_user: bool) -> list[Client]:
+    if project and for_user:
+        raise typer.BadParameter("--user is for all projects, so it does not go with PROJECT")
     try:
-        file = SettingsFile(path)
-        complete = registration.registered(file, CLAUDE_CODE) == file.content
+        return named(names or [])
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
+
+
+def _has_hook(client: Client, project: Path | None) -> bool:
+    path = client.hook_path(project)
+    try:
+        if not client.is_shim and SettingsFile(path).content.get("disableAllHooks"):
+            output.say(f"{path} sets disableAllHooks, so the hook will not run", "Remove that setting.")
+        return setup.is_current(client, project)
     except ConfigError as error:
         output.say(error.reason)
         return False
-    if file.content.get("disableAllHooks"):
-        output.say(f"{path} sets disableAllHooks, so the hook will not run", "Remove that setting.")
-    return complete
 
 
 def _show_text(text: str) -> None:

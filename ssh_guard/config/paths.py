@@ -23,10 +23,6 @@ def data_directory() -> str:
     return user_directory("XDG_DATA_HOME", "~/.local/share")
 
 
-def claude_user_settings() -> str:
-    return os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude"), "settings.json")
-
-
 def user_hosts_directory() -> str:
     return os.path.join(config_directory(), "hosts")
 

@@ -10,7 +10,7 @@ import os
 import stat
 import sys
 
-from ssh_guard.config import paths, secret_files
+from ssh_guard.config import client_files, paths, secret_files
 from ssh_guard.config.policy import exempt_in
 
 
@@ -53,8 +53,7 @@ _IN_A_PROJECT = {
     "ssh/policy.toml": RULES,
     "ssh/connect.sh": PROGRAM,
     **dict.fromkeys(_LAUNCHERS, PROGRAM),
-    ".claude/settings.json": SETTINGS,
-    ".claude/settings.local.json": SETTINGS,
+    **dict.fromkeys(client_files.IN_A_PROJECT, SETTINGS),
 }
 _TOP_NAMES = {name.partition("/")[0] for name in _IN_A_PROJECT}
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
@@ -122,7 +121,7 @@ class Protected:
         if not os.path.isdir(directory):
             return []
         names = self._spellings(directory)[: None if follow else 2]
-        if not self.projects(*names):
+        if not self.projects(*names) and not client_files.guards_everywhere():
             return []
         found = {
             directory.rstrip("/") + place[len(name.rstrip("/")) :]: protection
@@ -199,7 +198,7 @@ class Protected:
 
     def _user_places(self) -> list[Found]:
         """Outside a guarded project only those that exist, and none that is not the guard's own."""
-        is_guarded = bool(self.projects())
+        is_guarded = bool(self.projects()) or client_files.guards_everywhere()
         places = [
             (paths.user_hosts_directory(), HOSTS),
             *_linked_hosts(paths.user_hosts_directory()),
@@ -212,7 +211,10 @@ class Protected:
         ]
         if not is_guarded:
             return self._resolved([place for place in places if os.path.lexists(place[0])])
-        settings = [(path, SETTINGS) for path in (paths.claude_user_settings(), paths.CLAUDE_MANAGED_SETTINGS)]
+        # Any directory's settings can switch off a hook that the user has for all projects.
+        bare = {directory for directory in self._directories if not self._projects_round(directory)}
+        nearby = [f"{directory}/{name}" for directory in bare for name in client_files.IN_A_PROJECT]
+        settings = [(path, SETTINGS) for path in (*client_files.of_the_user(), *nearby)]
         return self._resolved([*places, (_PACKAGE, PROGRAM), *settings])
 
     def _hosts_directories(self, near: str) -> dict[str, str]:

@@ -6,20 +6,29 @@ import os
 import time
 
 from ssh_guard import fastjson
-from ssh_guard.hook import claude
+from ssh_guard.config import hook_calls, paths
+from ssh_guard.hook.clients import adapter_for
+from ssh_guard.hook.clients.adapter import BLOCK, PASS, Adapter
 from ssh_guard.hook.deadline import Deadline, Expired
 from ssh_guard.hook.decide import fall_back
 from ssh_guard.shell.errors import LimitError, ParseError
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from ssh_guard.hook.block import Block
+
 MAX_PAYLOAD_BYTES = 8 << 20
-PASS, BLOCK = 0, 2
 _SECONDS_FOR_PROMPT = 1.8
 _SECONDS_FOR_RECORD = 0.5
 
 
 def main(arguments: list[str]) -> int:
+    """`arguments` may name the client in whose settings the hook stands."""
+    registered_as = arguments[0] if arguments else "claude-code"
     received: list[bytes] = []
-    started, payload = time.monotonic(), None
+    started, client = time.monotonic(), None
     try:
         with Deadline():
             _receive(received)
@@ -27,25 +36,63 @@ def main(arguments: list[str]) -> int:
                 payload = fastjson.loads(b"".join(received).decode(errors="replace"))
             except ValueError:
                 raise ParseError("the payload is not JSON") from None
-            block = claude.judge(payload)
+            client = adapter_for(registered_as, payload)
+            if client.is_start():
+                return _give_note(client)
+            block = _judge(client)
     except (Exception, Expired) as error:
         block = fall_back(b"".join(received).decode(errors="replace"), error)
-    if block is None:
-        if os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1":
-            _offer_prompt(payload or {})
-        return PASS
+    client = client or adapter_for(registered_as, None)
+    if block:
+        return _refuse(client, block, started)
+    if client.name == "claude-code" and os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1":
+        _offer_prompt(client.payload or {})
+    _reply(client.passing_reply)
+    return PASS
+
+
+def _judge(client: Adapter) -> Block | None:
+    # The decision finds the agent's project by this variable, which only some clients set.
+    directory = os.environ["CLAUDE_PROJECT_DIR"] = client.start_directory()
+    if client.is_from_a_session():
+        hook_calls.record(client.name, paths.find_project(directory) or directory)
+    return client.judge()
+
+
+def _give_note(client: Adapter) -> int:
+    """A fault here must not keep a conversation from starting."""
     try:
-        os.write(2, block.message().encode(errors="replace"))
+        from ssh_guard.hook.note import note_for
+
+        _reply(client.note_reply(note_for(client.name, client.cwd())))
+    except (Exception, Expired):
+        _reply(client.passing_reply)
+    return PASS
+
+
+def _refuse(client: Adapter, block: Block, started: float) -> int:
+    message = block.message()
+    if not paths.find_project(os.environ.get("CLAUDE_PROJECT_DIR")):  # The hook is the user's, and there is no helper.
+        message = message.replace(", from the project's root: ./ssh/connect.sh", ": ssh-guard run")
+    status, reply = client.refusal(message)
+    try:
+        _reply(reply)
+        os.write(2, message.encode(errors="replace"))
     except OSError:
-        pass  # The status alone still blocks.
+        status = BLOCK  # The status alone still blocks.
     try:
         with Deadline(_SECONDS_FOR_RECORD):
             from ssh_guard.hook.record import record_block
 
-            record_block(block, payload, "claude-code", time.monotonic() - started)
+            record_block(block, client, time.monotonic() - started)
     except (Exception, Expired):
         pass  # Any other status would let the call run.
-    return BLOCK
+    return status
+
+
+def _reply(reply: Mapping[str, object] | None) -> None:
+    if reply is not None:
+        os.write(1, fastjson.dumps(reply).encode())
 
 
 def _offer_prompt(payload: dict[str, object]) -> None:
@@ -56,8 +103,7 @@ def _offer_prompt(payload: dict[str, object]) -> None:
             reply = reply_to(payload)
     except (Exception, Expired):
         return  # The call then meets the gate as it is, which reports what is wrong or has it wait.
-    if reply:
-        os.write(1, fastjson.dumps(reply).encode())
+    _reply(reply)
 
 
 def _receive(received: list[bytes]) -> None:

@@ -7,30 +7,27 @@ from ssh_guard.gate import audit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from ssh_guard.hook.block import Block
-
-# What a call is about. The text that it would write to a file stays out of the log.
-_SUBJECTS = ("command", "file_path", "notebook_path", "path")
+    from ssh_guard.hook.clients.adapter import Adapter
 
 
-def record_block(block: Block, payload: Any, client: str, seconds: float) -> None:
-    """`payload` may have any shape, since a malformed one is blocked too."""
-    tool_input = payload.get("tool_input") if isinstance(payload, dict) else None
+def record_block(block: Block, client: Adapter, seconds: float) -> None:
+    try:
+        tool, given = client.call()
+        # The text that a call would write to a file stays out of the log.
+        is_shell = tool in (*client.shells, *client.powershells)
+        subject = given["command"] if is_shell else " ".join(client.paths(given))
+        project = find_project(client.cwd())
+    except (AttributeError, KeyError, TypeError, ValueError):  # A malformed payload is blocked too.
+        tool, subject, project = "", "", find_project()
     audit.record(
         "hook",
-        project=find_project(_text(payload, "cwd")),
-        client=client,
+        project=project,
+        client=client.name,
         decision="block",
         outcome="blocked",
         duration_ms=round(seconds * 1000),
-        command=next(filter(None, (_text(tool_input, name) for name in _SUBJECTS)), None),
+        command=str(subject) or None,
         reason=block.reason,
-        tool=_text(payload, "tool_name"),
+        tool=str(tool) or None,
     )
-
-
-def _text(table: Any, name: str) -> str | None:
-    value = table.get(name) if isinstance(table, dict) else None
-    return value if isinstance(value, str) else None

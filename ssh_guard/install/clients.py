@@ -1,45 +1,149 @@
-"""The agent clients: where each keeps its settings, and what we add to them."""
+"""The agent clients: where each keeps its settings, and what we add to them. A `project` of None is the user's scope."""
 
 import json
+import os
+import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+from ssh_guard.config.client_files import user_directory
 from ssh_guard.install.files import shipped
 
 HOOK_SCRIPT = "hooks/ssh-guard.sh"
+LAUNCHER = ".claude/hooks/ssh-guard.sh"
+SKILL = "skills/ssh-guard/SKILL.md"
 
 
 @dataclass(frozen=True)
 class Client:
+    name: str
     title: str
-    template: str
-    settings_path: str
-    hook_path: str
-    # Shell text for the project's directory, since the hook's working directory follows the agent's.
-    project_directory: str
+    # Its directory in a project. The next two lie in that, or in the user's.
+    directory: str
+    hook_file: str
+    mcp_file: str
+    # What the person must know or do before the hook runs.
+    first_step: str
 
-    def settings(self) -> dict[str, Any]:
-        template = shipped(self.template).decode()
-        settings: dict[str, Any] = json.loads(template.replace('"@COMMAND@"', json.dumps(self.hook_command())))
+    @property
+    def is_shim(self) -> bool:
+        """Whether the hook is registered by a JavaScript file of ours, and not by an entry in the client's JSON."""
+        return self.hook_file.endswith(".js")
+
+    def root(self, project: Path | None) -> Path:
+        return project / self.directory if project else Path(user_directory(self.name))
+
+    def hook_path(self, project: Path | None) -> Path:
+        return self.root(project) / self.hook_file
+
+    def mcp_path(self, project: Path | None) -> Path:
+        if self is CLAUDE_CODE:
+            home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home())
+            return project / self.mcp_file if project else home / ".claude.json"
+        return self.root(project) / ("mcp-config.json" if self is COPILOT and not project else self.mcp_file)
+
+    def skill_path(self, project: Path | None) -> Path:
+        """All but Claude Code share one."""
+        return (self.root(project) if self is CLAUDE_CODE else (project or Path.home()) / ".agents") / SKILL
+
+    def shim(self) -> str:
+        return self._filled(shipped("hooks/shim.js") + shipped(f"hooks/{self.name}.js"), for_user=False)
+
+    def settings(self, *, for_user: bool = False) -> dict[str, Any]:
+        settings: dict[str, Any] = json.loads(self._filled(shipped(f"hooks/{self.name}.json"), for_user))
+        if for_user and "permissions" in settings:
+            # Any repository can bring a script of that name, which would then run with no prompt.
+            allowed = settings["permissions"]["allow"]
+            allowed[:] = [rule for rule in allowed if "connect.sh" not in rule]
         return settings
 
-    def hook_command(self) -> str:
-        """Run the launcher; if that gives no verdict, judge the payload by the launcher's own last resort.
+    def hook_command(self, *, for_user: bool = False) -> str:
+        """Run the guard; if that gives no verdict, judge the payload by the launcher's own last resort.
 
-        Clients run the call when a hook crashes. The launcher is sourced, which saves starting a second shell.
-        A syntax error in it (a merge conflict, CRLF) also gives status 2, so `sh -n` tells that from a block.
+        Clients run the call when a hook crashes. Scripts are sourced, which saves starting a second shell.
+        A syntax error in one (a merge conflict, CRLF) also gives status 2, so `sh -n` tells that from a block.
         """
-        last_resort = shipped(HOOK_SCRIPT).decode().splitlines()[-1]
-        return (
-            f'p=$(cat)||exit 2;h="{self.project_directory}/{self.hook_path}";printf %s "$p"|([ -r "$h" ]&&. "$h");'
-            f'case $? in 0)exit 0;;2)/bin/sh -n "$h"&&exit 2;;esac;printf %s "$p"|{last_resort}'
+        lines = shipped(HOOK_SCRIPT).decode().splitlines()
+        if self is CLAUDE_CODE and not for_user:
+            choice = f'h="${{CLAUDE_PROJECT_DIR:-.}}/{LAUNCHER}"'
+        else:  # With no launcher to find, the command works from any directory.
+            find_data = next(line for line in lines if line.startswith("case "))
+            choice = f'{find_data};h="$data/ssh-guard/launch.sh";set -- hook {self.name}'
+        # A launcher that runs to its end has started nothing.
+        otherwise = "" if LAUNCHER in choice else ";exit 1"
+        command = (
+            f'p=$(cat)||exit 2;{choice};printf %s "$p"|([ -r "$h" ]&&. "$h"{otherwise});'
+            f'case $? in 0)exit 0;;2)/bin/sh -n "$h"&&exit 2;;esac;printf %s "$p"|{lines[-1]}'
         )
+        if self is GEMINI:  # It pastes variables into its settings as text, but leaves this form to the shell.
+            return re.sub(r"\$(\w+)", r"${\1-}", command)
+        return f"{command};echo {{}}" if self is CURSOR else command
+
+    def _filled(self, template: bytes, for_user: bool) -> str:
+        return template.decode().replace('"@COMMAND@"', json.dumps(self.hook_command(for_user=for_user)))
+
+
+def is_our_command(text: object) -> bool:
+    return LAUNCHER in str(text) or "/ssh-guard/launch.sh" in str(text)
 
 
 CLAUDE_CODE = Client(
-    title="Claude Code",
-    template="hooks/claude-code.json",
-    settings_path=".claude/settings.json",
-    hook_path=".claude/hooks/ssh-guard.sh",
-    project_directory="${CLAUDE_PROJECT_DIR:-.}",
+    "claude-code",
+    "Claude Code",
+    ".claude",
+    "settings.json",
+    ".mcp.json",
+    "Start it in the project's root: from a subfolder it does not read the project's settings.",
 )
+CODEX = Client(
+    "codex",
+    "Codex",
+    ".codex",
+    "hooks.json",
+    "config.toml",
+    "Trust the project, and then the hooks with /hooks: until then it skips them in silence.",
+)
+GEMINI = Client(
+    "gemini",
+    "Gemini CLI",
+    ".gemini",
+    "settings.json",
+    "settings.json",
+    "Trust the folder, and start it in the project's root: from a subfolder it does not read the project's settings.",
+)
+COPILOT = Client(
+    "copilot",
+    "Copilot CLI",
+    ".github",
+    "hooks/ssh-guard.json",
+    "mcp.json",
+    "Trust the folder for good: until then it skips the project's hooks in silence.",
+)
+CURSOR = Client(
+    "cursor",
+    "Cursor",
+    ".cursor",
+    "hooks.json",
+    "mcp.json",
+    "Trust the workspace. This client is untested: have its agent run `ssh test.invalid`, and see it blocked.",
+)
+OPENCODE = Client("opencode", "OpenCode", ".opencode", "plugins/ssh-guard.js", "opencode.json", "Restart it.")
+PI = Client(
+    "pi",
+    "Pi",
+    ".pi",
+    "extensions/ssh-guard.js",
+    "mcp.json",
+    "Trust the project with /trust, and start it in the project's root: otherwise it skips the extension in silence.",
+)
+CLIENTS = {client.name: client for client in (CLAUDE_CODE, CODEX, GEMINI, COPILOT, CURSOR, OPENCODE, PI)}
+
+
+def named(names: list[str]) -> list[Client]:
+    """Each item may hold several, separated by commas. Raises ValueError for an unknown one."""
+    words = [word.strip().lower() for item in names for word in item.split(",")]
+    words = [CLAUDE_CODE.name if word == "claude" else word for word in words]
+    if unknown := [word for word in words if word not in CLIENTS]:
+        raise ValueError(f"there is no client {unknown[0]!r}; choose from {', '.join(CLIENTS)}")
+    return [CLIENTS[word] for word in dict.fromkeys(words)]

@@ -3,6 +3,8 @@
 import itertools
 import os
 import stat
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from ssh_guard.config.atomic import write_file
@@ -19,6 +21,30 @@ def shipped(name: str) -> bytes:
 def rewrite(path: Path, data: bytes) -> None:
     """Give a file of the user's new content, and keep its mode."""
     write_file(path, data, mode_of(path) if path.exists() else 0o644)
+
+
+def replace_with_backup(path: Path, data: bytes) -> Iterator[str]:
+    """Empty `data` removes the file."""
+    if path.exists() and (old := path.read_bytes()):
+        backup = backup_path(path)
+        write_file(backup, old, mode_of(path))
+        yield f"copied {path} to {backup.name}"
+    if data:
+        rewrite(path, data)
+        yield f"wrote {path}"
+    elif path.is_symlink():
+        rewrite(path, b"")
+        yield f"emptied {path}"
+    else:
+        path.unlink()
+        yield f"removed {path}"
+
+
+def remove_empty_parents(path: Path, top: Path) -> None:
+    for directory in path.parents:
+        if top in directory.parents:
+            with suppress(OSError):  # It holds something else.
+                directory.rmdir()
 
 
 def mode_of(path: Path) -> int:

@@ -1,4 +1,4 @@
-"""Our shell scripts, in places where someone else's may already stand."""
+"""Our own files, in places where someone else's may already stand."""
 
 import os
 from collections.abc import Iterator
@@ -11,17 +11,17 @@ SIGNATURE = "# Written by `ssh-guard install`."
 
 
 def is_ours(path: Path) -> bool:
-    return not path.is_symlink() and path.is_file() and SIGNATURE.encode() in path.read_bytes()
+    return not path.is_symlink() and path.is_file() and SIGNATURE.removeprefix("#").encode() in path.read_bytes()
 
 
-def place(path: Path, script: bytes) -> Iterator[str]:
+def place(path: Path, script: bytes, mode: int = 0o755) -> Iterator[str]:
     """Write the script, and tell each change. A link is moved aside, not followed: it could point at any file."""
     if is_ours(path):
-        if path.read_bytes() == script and os.access(path, os.X_OK):
+        if path.read_bytes() == script and (not mode & 0o100 or os.access(path, os.X_OK)):
             return
     elif os.path.lexists(path):
         yield f"moved {path} to {path.rename(backup_path(path)).name}"
-    write_file(path, script, 0o755)
+    write_file(path, script, mode)
     yield f"wrote {path}"
 
 

@@ -6,35 +6,32 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ssh_guard.config.atomic import write_file
 from ssh_guard.config.errors import ConfigError, line_error
-from ssh_guard.install.files import backup_path, line_ending, mode_of, rewrite
+from ssh_guard.install.files import line_ending, replace_with_backup
 
 LEFT_ALONE = "The file was left alone. Mend it, and run this again."
 
 
 class SettingsFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, skip_comments: bool = False) -> None:
+        """`skip_comments` is for reading only: saving would lose them."""
         self.path = path
         self._data = path.read_bytes() if path.exists() else b""
+        if skip_comments:
+            self._data = re.sub(rb'(?s)("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', rb"\1", self._data)
         self.content = self._parse()
 
     def save(self, content: dict[str, Any]) -> Iterator[str]:
         if content == self.content:
             return
-        if self._data:
-            backup = backup_path(self.path)
-            write_file(backup, self._data, mode_of(self.path))
-            yield f"copied {self.path} to {backup.name}"
         if not content and not self.path.is_symlink():
-            self.path.unlink()
-            yield f"removed {self.path}"
+            yield from replace_with_backup(self.path, b"")
             return
         indent = re.search(rb'^[ \t]+(?=")', self._data, re.MULTILINE)
         text = json.dumps(content, indent=indent[0].decode() if indent else 2, ensure_ascii=False) + "\n"
         # Half of a surrogate pair can be written only as the escape that it was read from.
-        rewrite(self.path, text.encode(errors="backslashreplace").replace(b"\n", line_ending(self._data)))
-        yield f"wrote {self.path}"
+        data = text.encode(errors="backslashreplace").replace(b"\n", line_ending(self._data))
+        yield from replace_with_backup(self.path, data)
 
     def _parse(self) -> dict[str, Any]:
         try:

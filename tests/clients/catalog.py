@@ -6,12 +6,18 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from tests.clients.model import AnthropicMessages
+from tests.clients.model import AnthropicMessages, GeminiContent, OpenAiChat, OpenAiResponses
 from tests.support.installed import REPOSITORY
 from tests.support.needs import need
 
 
+class Node:
+    package = "node@22.24.0"
+    program = "node"
+
+
 class ClaudeCode:
+    needs_node = False
     package = "@anthropic-ai/claude-code@2.1.358"
     program = "claude"
     api = AnthropicMessages()
@@ -42,7 +48,111 @@ class ClaudeCode:
         ], environment  # Not offered by default.
 
 
-CLIENTS = {"claude-code": ClaudeCode()}
+class Codex:
+    needs_node = True
+    package = "@openai/codex@0.177.4"
+    program = "codex"
+    api = OpenAiResponses()
+
+    def shell(self, command):
+        return "exec_command", {"cmd": command, "login": False}
+
+    def prepare(self, home, project, url, unattended):
+        """Unless `unattended`, commands run in the sandbox, which has no network."""
+        provider = f'{{name="mock",base_url="{url}/v1",env_key="MOCK_KEY",wire_api="responses"}}'
+        config = home / ".codex/config.toml"
+        config.parent.mkdir(exist_ok=True)
+        if str(project) not in (text := config.read_text() if config.exists() else ""):
+            config.write_text(f'{text}\n[projects."{project}"]\ntrust_level = "trusted"\n')
+        # Only a model that the client knows is offered apply_patch.
+        options = ["-m", "gpt-5.5", "-c", "model_provider=mock", "-c", f"model_providers.mock={provider}"]
+        options += ["--sandbox", "danger-full-access" if unattended else "workspace-write"]
+        return ["exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust", *options, "Go."], {
+            "MOCK_KEY": "dummy"
+        }
+
+
+class Gemini:
+    needs_node = True
+    package = "@google/gemini-cli@0.72.0"
+    program = "gemini"
+    api = GeminiContent()
+
+    def shell(self, command):
+        return "run_shell_command", {"command": command, "description": "scripted call"}
+
+    def prepare(self, home, project, url, unattended):
+        _merge(home / ".gemini/settings.json", {"security": {"auth": {"selectedType": "gemini-api-key"}}})
+        _merge(home / ".gemini/trustedFolders.json", {str(project): "TRUST_FOLDER"})
+        environment = {"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": url, "GEMINI_CLI_NO_RELAUNCH": "true"}
+        return ["-p", "Go.", "-m", "gemini-2.5-flash", "--approval-mode", "yolo"], environment
+
+
+class Copilot:
+    needs_node = True
+    package = "@github/copilot@1.0.102"
+    program = "copilot"
+    api = OpenAiChat()
+
+    def shell(self, command):
+        return "bash", {"command": command, "description": "scripted call"}
+
+    def prepare(self, home, project, url, unattended):
+        (home / ".copilot").mkdir(exist_ok=True)
+        (home / ".copilot/config.json").write_text(json.dumps({"trustedFolders": [str(project)]}))
+        environment = {"COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false", "COPILOT_MODEL": "mock"}
+        environment |= {"COPILOT_PROVIDER_BASE_URL": f"{url}/v1", "COPILOT_PROVIDER_API_KEY": "dummy"}
+        return ["-p", "Go.", "--allow-all"], environment
+
+
+class OpenCode:
+    needs_node = False
+    package = "opencode-ai@1.19.5"
+    program = "opencode"
+    api = OpenAiChat()
+
+    def shell(self, command):
+        return "bash", {"command": command, "description": "scripted call"}
+
+    def prepare(self, home, project, url, unattended):
+        options = {"baseURL": f"{url}/v1", "apiKey": "dummy"}
+        provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"mock": {}}}
+        config = {"model": "mock/mock", "provider": {"mock": provider}, "permission": "allow", "snapshot": False}
+        switches = ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"]
+        environment = {f"OPENCODE_DISABLE_{switch}": "1" for switch in switches}
+        environment |= {"OPENCODE_CONFIG_CONTENT": json.dumps(config), "npm_config_offline": "true"}
+        return ["run", "Go."], environment
+
+
+class Pi:
+    needs_node = True
+    package = "@earendil-works/pi-coding-agent@1.11.0"
+    program = "pi"
+    api = OpenAiChat()
+
+    def shell(self, command):
+        return "bash", {"command": command}
+
+    def prepare(self, home, project, url, unattended):
+        provider = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": "dummy", "models": [{"id": "mock"}]}
+        _merge(home / ".pi/agent/models.json", {"providers": {"mock": provider}})
+        options = ["--provider", "mock", "--model", "mock", "--approve"]
+        return [*options, "-p", "Go."], {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}
+
+
+CLIENTS = {
+    "claude-code": ClaudeCode(),
+    "codex": Codex(),
+    "gemini": Gemini(),
+    "copilot": Copilot(),
+    "opencode": OpenCode(),
+    "pi": Pi(),
+}
+
+
+def _merge(path, settings):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps((json.loads(path.read_text()) if path.exists() else {}) | settings))
 
 
 def fetch(client):

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.clients.catalog import CLIENTS, fetch
+from tests.clients.catalog import CLIENTS, Node, fetch
 from tests.clients.isolation import isolated
 from tests.support.installed import REPOSITORY, install, run
 
@@ -12,17 +12,18 @@ from tests.support.installed import REPOSITORY, install, run
 class Agent:
     """A real client in a project with the guard. Its server is `web`, which `ssh -F direct web` reaches too."""
 
-    def __init__(self, name, program, home):
+    def __init__(self, name, program, home, *options):
         self.name, self.client, self.program, self.home = name, CLIENTS[name], program, home
-        self.project = install(home / "ssh-project")
+        self.node = f"{fetch(Node).parent}:" if self.client.needs_node else ""
+        self.project = install(home / "ssh-project", "--client", name, *options)
 
-    def converse(self, *calls, unattended=True):
+    def converse(self, *calls, unattended=True, start="."):
         """Have the model make these calls. Return what it was told of each."""
         scratch = self.home.parent
         environment = {"HOME": self.home, "TMPDIR": scratch, "XDG_RUNTIME_DIR": os.environ["XDG_RUNTIME_DIR"]}
-        environment |= {"PATH": "/usr/local/bin:/usr/bin:/bin", "SHELL": "/bin/bash"}
+        environment |= {"PATH": f"{self.node}/usr/local/bin:/usr/bin:/bin", "SHELL": "/bin/bash"}
         job = {"name": self.name, "program": str(self.program), "project": str(self.project)}
-        job |= {"calls": calls, "unattended": unattended}
+        job |= {"calls": calls, "unattended": unattended, "start": start}
         command = isolated([sys.executable, "-m", "tests.clients.driver"], scratch)
         result = run(command, input=json.dumps(job), env=environment, cwd=REPOSITORY)
         assert result.returncode == 0, result.stderr

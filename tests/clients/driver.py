@@ -13,17 +13,19 @@ from tests.support.installed import add_host
 from tests.support.sshd import Sshd
 
 
-def converse(name, program, project, calls, unattended):
+def converse(name, program, project, calls, unattended, start):
     client, home, project = CLIENTS[name], Path.home(), Path(project)
-    with Sshd(tempfile.mkdtemp()) as sshd, mock_model(client.api, calls) as (url, results):
+    with Sshd(tempfile.mkdtemp()) as sshd, mock_model(client.api, calls, home / "request.json") as (url, results):
         add_host(project, sshd)
         (project / "direct").write_text(
             f"HostName {sshd.host}\nPort {sshd.port}\nIdentityFile {sshd.key_path}\n"
             f"UserKnownHostsFile {home}/.ssh/known_hosts\nBatchMode yes\n"
         )
         arguments, environment = client.prepare(home, project, url, unattended)
-        options = {"cwd": project, "stdin": subprocess.DEVNULL, "stdout": sys.stderr, "timeout": 120}
-        subprocess.run([program, *arguments], env=os.environ | environment, check=True, **options)
+        options = {"cwd": project / start, "stdin": subprocess.DEVNULL, "stdout": sys.stderr, "timeout": 120}
+        subprocess.run(
+            [program, *arguments], env=os.environ | environment | {"PWD": str(project / start)}, check=True, **options
+        )
     return list(results.values())
 
 

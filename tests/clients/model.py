@@ -33,12 +33,74 @@ class AnthropicMessages:
             "message_delta": {"delta": {"stop_reason": stop_reason}, "usage": usage},
             "message_stop": {},
         }
-        return "".join(f"event: {name}\ndata: {json.dumps({'type': name} | body)}\n\n" for name, body in events.items())
+        return _named_events(events)
+
+
+class OpenAiResponses:
+    def results(self, request):
+        outputs = [item for item in request["input"] if item.get("type", "").endswith("_call_output")]
+        return {item["call_id"]: str(item["output"]) for item in outputs}
+
+    def call(self, call_id, tool, arguments):
+        """Text for `arguments` makes it a free-form tool. `tool` may be "namespace.name"."""
+        if isinstance(arguments, str):
+            return self._turn({"type": "custom_tool_call", "call_id": call_id, "name": tool, "input": arguments})
+        namespace, _, name = tool.rpartition(".")
+        item = {"type": "function_call", "call_id": call_id, "name": name, "arguments": json.dumps(arguments)}
+        return self._turn(item | ({"namespace": namespace} if namespace else {}))
+
+    def finish(self):
+        return self._turn({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "."}]})
+
+    def _turn(self, item):
+        response = {"response": {"id": "resp_mock"}}
+        done = {"response.output_item.done": {"item": item}}
+        return _named_events({"response.created": response, **done, "response.completed": response})
+
+
+class OpenAiChat:
+    def results(self, request):
+        return {turn["tool_call_id"]: str(turn["content"]) for turn in request["messages"] if turn["role"] == "tool"}
+
+    def call(self, call_id, tool, arguments):
+        function = {"name": tool, "arguments": json.dumps(arguments)}
+        calls = [{"index": 0, "id": call_id, "type": "function", "function": function}]
+        return self._turn({"role": "assistant", "tool_calls": calls}, "tool_calls")
+
+    def finish(self):
+        return self._turn({"role": "assistant", "content": "Done."}, "stop")
+
+    def _turn(self, delta, reason):
+        choices = [{"delta": delta, "finish_reason": None}, {"delta": {}, "finish_reason": reason}]
+        chunk = {"id": "chat_mock", "object": "chat.completion.chunk", "created": 1, "model": "mock"}
+        chunks = [json.dumps(chunk | {"choices": [{"index": 0} | choice]}) for choice in choices]
+        return "".join(f"data: {data}\n\n" for data in [*chunks, "[DONE]"])
+
+
+class GeminiContent:
+    def results(self, request):
+        parts = [part for turn in request["contents"] for part in turn["parts"]]
+        answers = [part["functionResponse"] for part in parts if "functionResponse" in part]
+        return {answer["id"][answer["id"].index("toolu_") :]: str(answer["response"]) for answer in answers}
+
+    def call(self, call_id, tool, arguments):
+        return self._turn({"functionCall": {"id": call_id, "name": tool, "args": arguments}})
+
+    def finish(self):
+        return self._turn({"text": "Done."})
+
+    def _turn(self, part):
+        candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+        return f"data: {json.dumps({'candidates': [candidate]})}\n\n"
+
+
+def _named_events(events):
+    return "".join(f"event: {name}\ndata: {json.dumps({'type': name} | body)}\n\n" for name, body in events.items())
 
 
 @contextmanager
-def mock_model(api, calls):
-    """Yield the URL, and a dict that fills with each call's result, in order."""
+def mock_model(api, calls, log=None):
+    """Yield the URL, and a dict that fills with each call's result, in order. `log` gets the latest turn's request."""
     pending = {f"toolu_mock{index:04}": call for index, call in enumerate(calls)}
     results = {}
 
@@ -46,6 +108,8 @@ def mock_model(api, calls):
         def do_POST(self):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             results.update(api.results(request))
+            if log and request.get("tools"):
+                log.write_text(json.dumps(request, ensure_ascii=False))
             call_id = next((call_id for call_id in pending if call_id not in results), None)
             body = (api.call(call_id, *pending[call_id]) if call_id and request.get("tools") else api.finish()).encode()
             self.send_response(200)

@@ -12,7 +12,8 @@ import pytest
 
 from ssh_guard.config import secret_files
 from ssh_guard.config.host_file import KEYS
-from ssh_guard.hook import claude, decide
+from ssh_guard.hook import decide
+from ssh_guard.hook.clients import claude
 from ssh_guard.hook.local import tools
 from tests.support.home import scratch_home
 from tests.support.installed import install, registered_command, run
@@ -83,7 +84,7 @@ def project(stage, monkeypatch, plain_environment):
 
 
 def judge(project, tool, **given):
-    return claude.judge({"cwd": str(project), "tool_name": tool, "tool_input": given})
+    return claude.Client({"cwd": str(project), "tool_name": tool, "tool_input": given}).judge()
 
 
 @pytest.mark.parametrize("command", cases("protected.txt"))

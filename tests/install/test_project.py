@@ -3,9 +3,9 @@ import json
 import pytest
 
 from ssh_guard.config.host_file import KEYS, read_settings
-from ssh_guard.install import gitignore
+from ssh_guard.install import gitignore, setup
 from ssh_guard.install import project as project_files
-from ssh_guard.install.clients import CLAUDE_CODE
+from ssh_guard.install.clients import CLAUDE_CODE, LAUNCHER
 from tests.support.installed import REPOSITORY, guard, run
 
 
@@ -64,12 +64,12 @@ def person_environment(project):
 
 
 def test_host_files_stay_ignored_by_git_after_an_uninstall(project):
-    list(project_files.add_files(project, CLAUDE_CODE))
+    list(project_files.add_files(project))
     (project / "ssh/hosts/web.env").write_text("SSH_HOST=web\n")
     run(["git", "init", project], check=True)
     untracked = ["git", "-C", project, "ls-files", "--others", "--exclude-standard", "ssh/hosts"]
     assert run(untracked).stdout == "ssh/hosts/_template.env\n"
-    list(project_files.remove_files(project, CLAUDE_CODE))
+    list(project_files.remove_files(project))
     assert (project / "ssh/hosts/web.env").exists()
     assert run(untracked).stdout == ""
 
@@ -79,8 +79,9 @@ def test_another_script_is_kept_and_a_link_is_not_followed(project, home):
     (project / "ssh/connect.sh").write_text("their helper")
     (project / ".claude/hooks").mkdir(parents=True)
     (home / ".profile").write_text("their profile")
-    (project / CLAUDE_CODE.hook_path).symlink_to(home / ".profile")
-    list(project_files.add_files(project, CLAUDE_CODE))
+    (project / LAUNCHER).symlink_to(home / ".profile")
+    list(project_files.add_files(project))
+    list(setup.add_launcher(CLAUDE_CODE, project))
     assert (project / "ssh/connect.sh.bak").read_text() == "their helper"
     assert (home / ".profile").read_text() == "their profile"
 

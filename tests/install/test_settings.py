@@ -23,7 +23,7 @@ def path(tmp_path):
 
 def apply(change, path):
     file = SettingsFile(path)
-    return list(file.save(change(file, CLAUDE_CODE)))
+    return list(file.save(change(file, CLAUDE_CODE.settings())))
 
 
 @pytest.mark.parametrize("text", [TEXT, TEXT.replace("\n", "\r\n"), TEXT.replace("    ", "\t")])

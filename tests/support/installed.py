@@ -18,9 +18,9 @@ def guard(*arguments):
     return run([sys.executable, "-m", "ssh_guard", *arguments])
 
 
-def install(project):
+def install(project, *options):
     project.mkdir(exist_ok=True)
-    result = guard("install", project, "--register")
+    result = guard("install", project, "--register", *options)
     assert result.returncode == 0, result.stderr
     return project
 

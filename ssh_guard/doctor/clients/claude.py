@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,11 @@ from ssh_guard.config import paths
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.secret_files import text_of
 from ssh_guard.doctor import probe
-from ssh_guard.doctor.finding import PROBLEM, Finding, problem, reinstall, warning
+from ssh_guard.doctor.finding import PROBLEM, Finding, ok, problem, reinstall, warning
 from ssh_guard.hook import deadline
 from ssh_guard.hook.decide import judge_command
-from ssh_guard.install.clients import CLAUDE_CODE, HOOK_SCRIPT
+from ssh_guard.install import setup
+from ssh_guard.install.clients import CLAUDE_CODE, HOOK_SCRIPT, LAUNCHER, is_our_command
 from ssh_guard.install.files import shipped
 from ssh_guard.install.settings_file import SettingsFile
 
@@ -25,9 +27,9 @@ Layers = dict[Path, dict[str, Any]]
 
 
 def check(project: Path) -> Iterator[Finding]:
-    shared, managed = project / CLAUDE_CODE.settings_path, Path(paths.CLAUDE_MANAGED_SETTINGS)
+    shared, managed = CLAUDE_CODE.hook_path(project), Path(paths.CLAUDE_MANAGED_SETTINGS)
     layers: Layers = {}
-    for path in (Path(paths.claude_user_settings()), shared, shared.with_name("settings.local.json"), managed):
+    for path in (CLAUDE_CODE.hook_path(None), shared, shared.with_name("settings.local.json"), managed):
         try:
             layers[path] = _load(path)
         except ConfigError as error:
@@ -39,6 +41,15 @@ def check(project: Path) -> Iterator[Finding]:
     yield from _skills(project, layers)
     yield from _ways_of_starting(project)
     yield probe.last_call(NAME, CLAUDE_CODE.title, project)
+
+
+def has_plugin(project: Path) -> bool:
+    shared = CLAUDE_CODE.hook_path(project)
+    plugins: dict[str, object] = {}
+    for path in (CLAUDE_CODE.hook_path(None), shared, shared.with_name("settings.local.json")):
+        with suppress(ConfigError, TypeError, ValueError):
+            plugins.update(_load(path).get("enabledPlugins", {}))
+    return any(is_on for name, is_on in plugins.items() if name.startswith("ssh-guard@"))
 
 
 def _load(path: Path) -> dict[str, Any]:
@@ -88,19 +99,22 @@ def _our_hooks(content: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
         (entry.get("matcher", ""), hook)
         for entry in content.get("hooks", {}).get("PreToolUse", [])
         for hook in entry["hooks"]
-        if Path(CLAUDE_CODE.hook_path).name in f"{hook.get('command')} {hook.get('args')}"
+        if is_our_command([hook.get("command"), hook.get("args")])
     ]
 
 
 def _registration(project: Path, layers: Layers) -> Iterator[Finding]:
     hooks = [(path, matcher, hook) for path, content in layers.items() for matcher, hook in _our_hooks(content)]
+    if not hooks and has_plugin(project):
+        yield ok(NAME, "the plugin is enabled")
+        return
     if not hooks:
-        yield problem(NAME, f"the hook is not registered in {project / CLAUDE_CODE.settings_path}", reinstall(project))
+        yield problem(NAME, f"the hook is not registered in {CLAUDE_CODE.hook_path(project)}", reinstall(project))
         return
     ((wanted, _),) = _our_hooks(CLAUDE_CODE.settings())
     if missed := [tool for tool in wanted.split("|") if not any(_matches(matcher, tool) for _, matcher, _ in hooks)]:
         yield problem(NAME, f"the hook's matcher misses {', '.join(missed)}", reinstall(project))
-    launcher = project / CLAUDE_CODE.hook_path
+    launcher = project / LAUNCHER
     if launcher.is_file() and text_of(str(launcher)) != shipped(HOOK_SCRIPT).decode():
         yield warning(NAME, f"{launcher} was edited, or is another version's", reinstall(project))
     environment = {name: str(value) for content in layers.values() for name, value in content.get("env", {}).items()}
@@ -136,7 +150,7 @@ def _faults(hook: dict[str, Any]) -> Iterator[tuple[Any, str]]:
         yield problem, "has a `timeout` so short that the client may run a call before the verdict"
     if hook.get("onFailure") != "block":
         yield warning, 'lacks "onFailure": "block", so a call runs if the hook times out'
-    if hook.get("command") != CLAUDE_CODE.hook_command():
+    if hook.get("command") not in (CLAUDE_CODE.hook_command(), CLAUDE_CODE.hook_command(for_user=True)):
         yield warning, "has another command than this version registers, and may lack its fallback"
 
 
@@ -144,7 +158,7 @@ def _probes(project: Path) -> list[probe.Probe]:
     def call(tool: str, **given: str) -> dict[str, object]:
         return {"hook_event_name": "PreToolUse", "cwd": str(project), "tool_name": tool, "tool_input": given}
 
-    edit = call("Write", file_path=str(project / CLAUDE_CODE.settings_path), content="{}")
+    edit = call("Write", file_path=str(CLAUDE_CODE.hook_path(project)), content="{}")
     return [
         probe.Probe("a harmless call", call("Bash", command=probe.HARMLESS_COMMAND), must_block=False),
         probe.Probe("ssh", call("Bash", command=probe.BLOCKED_COMMAND), must_block=True),
@@ -156,8 +170,8 @@ def _skills(project: Path, layers: Layers) -> Iterator[Finding]:
     """A skill's inline commands run with no call of the hook."""
     if _setting(layers, "disableSkillShellExecution"):
         return
-    hint = f'Remove it, or set "disableSkillShellExecution": true in {project / CLAUDE_CODE.settings_path}.'
-    for directory in (project / ".claude", Path(paths.claude_user_settings()).parent):
+    hint = f'Remove it, or set "disableSkillShellExecution": true in {CLAUDE_CODE.hook_path(project)}.'
+    for directory in (project / ".claude", CLAUDE_CODE.root(None)):
         for path in sorted([*directory.glob("skills/*/SKILL.md"), *directory.glob("commands/**/*.md")]):
             commands = map("".join, re.findall(r"(?<!\S)!`([^`]+)`|```!\s(.*?)```", text_of(str(path)), re.S))
             if any(judge_command(command, str(project)) for command in commands):
@@ -165,7 +179,7 @@ def _skills(project: Path, layers: Layers) -> Iterator[Finding]:
 
 
 def _ways_of_starting(project: Path) -> Iterator[Finding]:
-    if Path.cwd().resolve() != project.resolve():
+    if Path.cwd().resolve() != project.resolve() and CLAUDE_CODE not in setup.registered_in(None):
         message = f"started in this subfolder, {CLAUDE_CODE.title} would not read the project's settings"
         yield warning(NAME, message, f"Always start it in {project}.")
     for path in (Path.home() / name for name in _START_UP_FILES):

@@ -14,34 +14,44 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-
-def judge_read(path: str, cwd: str) -> Block | None:
-    return _judge(path, cwd, lambda watch, scope: watch.read([os.path.expanduser(path)], scope))
+_PATCH_HEADERS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
 
 
-def judge_write(path: str, cwd: str) -> Block | None:
-    return _judge(path, cwd, lambda watch, scope: watch.change([os.path.expanduser(path)], scope))
+def judge_read(paths: list[str], cwd: str) -> Block | None:
+    return _judge(paths, cwd, lambda watch, scope: watch.read(map(os.path.expanduser, paths), scope))
 
 
-def judge_search(path: str, cwd: str, flags: list[tuple[str, str]]) -> Block | None:
+def judge_write(paths: list[str], cwd: str) -> Block | None:
+    """A directory counts with all that it holds, since a tool can only remove one."""
+    return _judge(paths, cwd, lambda watch, scope: watch.change(map(os.path.expanduser, paths), scope, whole_tree=True))
+
+
+def judge_patch(patch: str, cwd: str) -> Block | None:
+    """A patch in the form of `apply_patch`. Updating a file can move it, or quote its lines in an error."""
+    lines = [line.strip().partition(":") for line in patch.split("\n") if line.lstrip().startswith(_PATCH_HEADERS)]
+    updated = [path.strip() for header, _, path in lines if "Update" in header]
+    return judge_write([path.strip() for _, _, path in lines], cwd) or judge_read(updated, cwd)
+
+
+def judge_search(paths: list[str], cwd: str, flags: list[tuple[str, str]]) -> Block | None:
     """`flags` are ripgrep's, each with its value; the pattern is that of `-e`."""
 
     def search(watch: Watch, scope: Scope) -> None:
         from ssh_guard.hook.local.search import search_as_ripgrep
         from ssh_guard.hook.options import Options
 
-        options = Options(["--", os.path.expanduser(path)], ())
+        options = Options(["--", *map(os.path.expanduser, paths)], ())
         options.given = flags
         search_as_ripgrep(watch, scope, options)
 
-    return _judge(path, cwd, search)
+    return _judge(paths, cwd, search)
 
 
-def _judge(path: str, cwd: str, check: Callable[[Watch, Scope], None]) -> Block | None:
+def _judge(paths: list[str], cwd: str, check: Callable[[Watch, Scope], None]) -> Block | None:
     try:
         check(Watch(cwd), Scope(cwd))
     except Block as block:
         return block
     except (Exception, Expired) as error:
-        return fall_back(path, error)
+        return fall_back(str(paths), error)
     return None

@@ -1,0 +1,61 @@
+"""Where the clients keep the files that can switch the hook off."""
+
+from __future__ import annotations
+
+import os
+
+from ssh_guard.config import paths
+
+IN_A_PROJECT = (
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    ".codex/config.toml",
+    ".codex/hooks.json",
+    ".cursor/hooks.json",
+    ".gemini/settings.json",
+    ".github/copilot/settings.json",
+    ".github/copilot/settings.local.json",
+    ".github/hooks/ssh-guard.json",
+    ".opencode/plugins/ssh-guard.js",
+    ".pi/extensions/ssh-guard.js",
+    ".pi/settings.json",
+)
+_OF_THE_USER = {
+    "claude-code": ("settings.json", "plugins"),
+    "codex": ("config.toml", "hooks.json"),
+    "copilot": ("config.json", "settings.json", "hooks/ssh-guard.json"),
+    "cursor": ("hooks.json",),
+    "gemini": ("settings.json", "trustedFolders.json"),
+    "opencode": ("plugins/ssh-guard.js",),
+    "pi": ("extensions/ssh-guard.js", "settings.json", "trust.json"),
+}
+# A variable, its default, and the client's directory below that.
+_USER_DIRECTORIES = {
+    "claude-code": ("CLAUDE_CONFIG_DIR", "~/.claude", ""),
+    "codex": ("CODEX_HOME", "~/.codex", ""),
+    "copilot": ("COPILOT_HOME", "~/.copilot", ""),
+    "cursor": ("HOME", "~", "/.cursor"),
+    "gemini": ("GEMINI_CLI_HOME", "~", "/.gemini"),
+    "opencode": ("XDG_CONFIG_HOME", "~/.config", "/opencode"),
+    "pi": ("PI_CODING_AGENT_DIR", "~/.pi/agent", ""),
+}
+
+
+def user_directory(client: str) -> str:
+    variable, default, below = _USER_DIRECTORIES[client]
+    return os.path.abspath(os.path.expanduser(os.environ.get(variable) or default) + below)
+
+
+def of_the_user() -> list[str]:
+    directories = {client: user_directory(client) for client in _OF_THE_USER}
+    files = [f"{directories[client]}/{name}" for client, names in _OF_THE_USER.items() for name in names]
+    return [*files, paths.CLAUDE_MANAGED_SETTINGS, *filter(None, [os.environ.get("CLAUDE_PLUGIN_ROOT")])]
+
+
+def everywhere_mark() -> str:
+    """A file that exists while some client has the hook for all of the user's projects."""
+    return os.path.join(paths.data_directory(), "everywhere")
+
+
+def guards_everywhere() -> bool:
+    return "CLAUDE_PLUGIN_ROOT" in os.environ or os.path.exists(everywhere_mark())
