@@ -71,12 +71,12 @@ def _token() -> bytes:
     """Made once, so that a client's settings outlast a restart."""
     try:
         make_directory(paths.state_directory())
-        with open(os.open(token_path(), os.O_RDWR | os.O_CREAT, 0o600), "r+", encoding="utf-8-sig") as file:
+        with open(os.open(token_path(), os.O_RDWR | os.O_CREAT, 0o600), "r+b") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
             os.fchmod(file.fileno(), 0o600)
-            if not (token := file.read().strip()):
+            if not (token := file.read().decode("utf-8-sig").strip()):
                 token = secrets.token_urlsafe(_SHORTEST_TOKEN)
-                file.write(token + "\n")
+                file.write(f"{token}\n".encode())
     except (OSError, UnicodeError) as error:
         raise ConfigError(f"cannot keep the token in {token_path()}: {error}") from None
     if len(token) < _SHORTEST_TOKEN:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -14,9 +15,16 @@ from ssh_guard.gate.result import Result
 OUTPUT_BYTES = 64 * 1024
 # Room for the lines that say what was left out.
 _GAP_BYTES = 64
-# The gate words its hints for the command line.
-_IN_OUR_TERMS = {"--timeout": "`timeout`", "--cwd": "`cwd`", "`ssh-guard host list`": "list_hosts"}
-_THEIR_TERMS = re.compile("|".join(map(re.escape, _IN_OUR_TERMS)))
+_TOOLS_OF_COMMANDS = {
+    "`ssh-guard host list`": "list_hosts",
+    "`ssh-guard file read`": "read_file",
+    "`ssh-guard file write`": "write_file",
+    "`ssh-guard file edit`": "edit_file",
+    "`ssh-guard file get`": "transfer",
+    "`ssh-guard file put`": "transfer",
+    "--max-bytes": "`cut -c` through run",
+}
+_COMMAND_OR_FLAG = re.compile(r"`ssh-guard [a-z ]+`|(?<!\S)--[a-z0-9-]+")
 
 
 @dataclass
@@ -27,7 +35,9 @@ class Reply:
 
     @classmethod
     def of(cls, result: Result, **fields: object) -> Self:
-        ending = {"executed": result.executed, "error_kind": result.error_kind, "reason": result.reason}
+        """For an action other than a command. One that was allowed and could not be done has `failed`."""
+        error_kind = result.error_kind or ("failed" if result.reason else None)
+        ending = {"executed": result.executed, "error_kind": error_kind, "reason": result.reason}
         extras = {"hint": result.hint, "masked": result.masked, "notices": result.notices}
         return cls({"id": result.request.id, **ending, **extras, **fields})
 
@@ -39,8 +49,25 @@ class Reply:
     def waiting_id(self) -> str | None:
         return self.fields["id"] if self.fields.get("error_kind") == "approval_required" else None
 
+    def reworded(self, arguments: Container[str]) -> "Reply":
+        """The gate's advice names commands and flags. Here they are tools and their `arguments`."""
+
+        def term(found: re.Match[str]) -> str:
+            argument = found[0].removeprefix("--").replace("-", "_")
+            return f"`{argument}`" if argument in arguments else _TOOLS_OF_COMMANDS.get(found[0], found[0])
+
+        fields: dict[str, Any] = self.fields | {
+            "notices": [_COMMAND_OR_FLAG.sub(term, line) for line in self.fields.get("notices", ())]
+        }
+        # Any other reason may quote the agent's command.
+        for name in ("hint", "reason") if fields.get("error_kind") == "usage" else ("hint",):
+            fields[name] = fields.get(name) and _COMMAND_OR_FLAG.sub(term, fields[name])
+        return Reply(fields)
+
     def for_client(self) -> CallToolResult:
         fields = _tidied(self.fields)
+        if fields.get("text") != self.fields.get("text"):
+            fields["notices"] = [*fields.get("notices", ()), "terminal escapes were taken out of the text"]
         text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
         is_error = bool(fields.get("error_kind"))
         return CallToolResult(content=[TextContent(text=text)], structured_content=fields, is_error=is_error)
@@ -51,13 +78,18 @@ def captures() -> tuple[Capture, Capture]:
     return Capture(OUTPUT_BYTES * 3 // 4 - _GAP_BYTES), Capture(OUTPUT_BYTES // 4 - _GAP_BYTES)
 
 
-def _tidied(value: Any, name: str = "") -> Any:
+def shortened(text: bytes) -> tuple[str, bool]:
+    """Its start and end, and whether anything lay between."""
+    capture = Capture(OUTPUT_BYTES - _GAP_BYTES * (len(text) > OUTPUT_BYTES))
+    capture.write(text)
+    return capture.text(), capture.truncated
+
+
+def _tidied(value: Any) -> Any:
     """Plain text throughout, and no field that says nothing. `executed` is null where the outcome is unknown."""
     if isinstance(value, dict):
         kept = (key for key, item in value.items() if (item is not None and item != []) or key == "executed")
-        return {key: _tidied(value[key], key) for key in kept}
+        return {key: _tidied(value[key]) for key in kept}
     if isinstance(value, list | tuple):
         return [_tidied(item) for item in value]
-    if not isinstance(value, str):
-        return value
-    return plain(_THEIR_TERMS.sub(lambda found: _IN_OUR_TERMS[found[0]], value) if name == "hint" else value)
+    return plain(value) if isinstance(value, str) else value

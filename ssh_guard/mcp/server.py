@@ -1,5 +1,6 @@
 """The tools, on the SDK's server."""
 
+import gc
 from importlib.metadata import version
 from typing import Any
 
@@ -47,6 +48,9 @@ class Door:
         )
         # The SDK's only middleware traces each request, which nothing here collects.
         self.server.middleware.clear()
+        # The launcher turns collection off, which suits only a short call. What has been imported stays for good.
+        gc.freeze()
+        gc.enable()
 
     async def close(self) -> None:
         """Stop the commands that still run."""

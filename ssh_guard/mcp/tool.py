@@ -14,6 +14,7 @@ from ssh_guard.mcp.reply import Reply
 from ssh_guard.transport.deadline import Cancellation
 
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False, description="Seconds")]
+Count = Annotated[int, Field(ge=1)]
 Name = Annotated[str, Field(min_length=1)]
 HostOrSelector = Annotated[Name, Field(description="A name; or several: a,b | group:G | tag:K=V | *")]
 
@@ -58,7 +59,7 @@ class Tool:
         except ValidationError as error:
             faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5])
             return Reply.failure("usage", faults, f"{self.name} takes: {', '.join(self._arguments.model_fields)}.")
-        return self._function(call, **dict(checked))
+        return self._function(call, **dict(checked)).reworded(self._arguments.model_fields)
 
 
 def selector_in(host: str) -> Selector | None:
@@ -90,3 +91,9 @@ class _ShortSchema(GenerateJsonSchema):
 
     def str_schema(self, schema: Any) -> dict[str, Any]:
         return {"type": "string"}
+
+    def int_schema(self, schema: Any) -> dict[str, Any]:
+        return {"type": "integer"}
+
+    def float_schema(self, schema: Any) -> dict[str, Any]:
+        return {"type": "number"}

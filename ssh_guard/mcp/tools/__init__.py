@@ -1,10 +1,16 @@
 """Every tool. None manages hosts, trust or secrets."""
 
 from ssh_guard.mcp.tool import Tool
-from ssh_guard.mcp.tools import commands, hosts
+from ssh_guard.mcp.tools import commands, files, hosts, logs
 
 TOOLS = (
     Tool(hosts.list_hosts, changes=False, connects=False),
     Tool(commands.run, changes=False),
     Tool(commands.run_write, changes=True),
+    Tool(files.read_file, changes=False),
+    Tool(files.search_files, changes=False),
+    Tool(files.write_file, changes=True),
+    Tool(files.edit_file, changes=True),
+    Tool(files.transfer, changes=True),
+    Tool(logs.logs, changes=False),
 )

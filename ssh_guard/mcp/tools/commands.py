@@ -9,6 +9,9 @@ from ssh_guard.mcp.reply import OUTPUT_BYTES, Reply, captures
 from ssh_guard.mcp.tool import Call, HostOrSelector, Name, Seconds, selector_in
 from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS
 
+# The rest is for each host's name, status and lines about what was left out.
+_FLEET_BYTES = OUTPUT_BYTES * 3 // 4
+
 
 def run(
     call: Call, host: HostOrSelector, command: Name, timeout: Seconds = DEFAULT_TIMEOUT_SECONDS, cwd: str | None = None
@@ -52,10 +55,10 @@ def _carry_out(call: Call, request: RunRequest) -> Reply:
 
 def _on_many(call: Call, request: FleetRequest) -> Reply:
     outcomes: list[HostOutcome] = []
-    result = run_fleet(request, outcomes.append, cancellation=call.cancellation, output_budget=OUTPUT_BYTES)
+    result = run_fleet(request, outcomes.append, cancellation=call.cancellation, output_budget=_FLEET_BYTES)
     outcomes.sort(key=lambda each: each.name)
     hosts = [
-        _ending(each.result, each.stdout, each.stderr).fields | {"host": each.name, "status": each.status}
+        _ending(each.result, each.stdout, each.stderr).fields | {"host": each.name, "status": each.status, "id": None}
         for each in outcomes
     ]
     reply = Reply.of(result, hosts=hosts, failed=[each.name for each in outcomes if each.status != OK])

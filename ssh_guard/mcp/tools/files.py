@@ -1,0 +1,103 @@
+import re
+from typing import Annotated
+
+from pydantic import Field
+
+from ssh_guard.actions.files import getting, listing, reading, searching, writing
+from ssh_guard.actions.files.request import FileRequest, Report
+from ssh_guard.mcp.reply import OUTPUT_BYTES, Reply, shortened
+from ssh_guard.mcp.tool import Call, Count, Name, Seconds
+
+Digest = Annotated[str, Field(description="From read_file; fails if the file has changed")]
+_MOST_RESULTS = 200
+
+
+def read_file(
+    call: Call,
+    host: Name,
+    path: Name,
+    lines: Annotated[str, Field(description="FIRST-LAST or FIRST-")] | None = None,
+    tail: Count | None = None,
+    sudo: bool = False,
+) -> Reply:
+    """Read a text file on a server, some of its lines, or its last `tail` lines."""
+    span = re.fullmatch(r"([1-9][0-9]{0,11})(?:([-:,])([1-9][0-9]{0,11})?)?", (lines or "1-").strip())
+    first, last = (int(span[1]), int(span[3] or 0) or None if span[2] else int(span[1])) if span else (0, None)
+    if not first or first > (last or first) or (lines and tail):
+        return Reply.failure("usage", "`lines` takes FIRST-LAST or FIRST-, counted from 1, and does not go with `tail`")
+    request = _request(call, "read", host, path, sudo)
+    return _reply(reading.read(request, first=first, last=last, tail=tail, max_bytes=OUTPUT_BYTES, with_digest=True))
+
+
+def search_files(
+    call: Call,
+    host: Name,
+    path: Name,
+    pattern: Annotated[str, Field(description="Extended regex")] | None = None,
+    name: Annotated[str, Field(description="Glob")] | None = None,
+    depth: Count | None = None,
+    ignore_case: bool = False,
+    context: Annotated[int, Field(ge=0, le=50)] = 0,
+    limit: Annotated[int, Field(ge=1, le=10_000)] = _MOST_RESULTS,
+    sudo: bool = False,
+) -> Reply:
+    """Find the lines that match `pattern` in the files below a path on a server. Without it, list the files."""
+    if not pattern:
+        return _reply(listing.find(_request(call, "find", host, path, sudo), name=name, depth=depth, limit=limit))
+    if depth:
+        return Reply.failure("usage", "`depth` is for a list of files, and does not go with `pattern`")
+    request = _request(call, "grep", host, path, sudo)
+    return _reply(searching.grep(request, pattern, name=name, ignore_case=ignore_case, context=context, limit=limit))
+
+
+def write_file(
+    call: Call, host: Name, path: Name, content: str, expect_sha256: Digest | None = None, sudo: bool = False
+) -> Reply:
+    """Create or replace a file on a server, keeping a backup. A person may have to approve it."""
+    request = _request(call, "write", host, path, sudo)
+    return _reply(writing.write(request, content.encode(), expect_sha256=expect_sha256))
+
+
+def edit_file(
+    call: Call, host: Name, path: Name, old: str, new: str, expect_sha256: Digest | None = None, sudo: bool = False
+) -> Reply:
+    """Replace the one occurrence of `old` in a file on a server, keeping a backup. A person may have to approve it."""
+    request = _request(call, "edit", host, path, sudo)
+    return _reply(writing.edit(request, old.encode(), new.encode(), expect_sha256=expect_sha256))
+
+
+def transfer(
+    call: Call,
+    source: Name,
+    destination: Name,
+    from_host: str | None = None,
+    to_host: str | None = None,
+    recursive: bool = False,
+    exclude: list[str] | None = None,
+    timeout: Seconds | None = None,
+    sudo: bool = False,
+) -> Reply:
+    """Copy files to, from or between servers. A path with no host is local, inside the project."""
+    if to_host:
+        request = _request(call, "copy" if from_host else "put", to_host, destination, sudo, timeout)
+        if from_host:
+            return _reply(writing.copy(request, from_host, source, recursive=recursive, exclude=exclude or ()))
+        return _reply(writing.put(request, source, recursive=recursive, exclude=exclude or ()))
+    if from_host:
+        request = _request(call, "get", from_host, source, sudo, timeout)
+        return _reply(getting.get(request, destination, recursive=recursive, exclude=exclude or ()))
+    return Reply.failure("usage", "a transfer needs `from_host`, `to_host` or both")
+
+
+def _request(call: Call, verb: str, host: str, path: str, sudo: bool, timeout: float | None = None) -> FileRequest:
+    here = call.project or "."
+    return FileRequest(
+        verb, host, path, call.project, sudo=sudo, timeout=timeout, directory=here, cancellation=call.cancellation
+    )
+
+
+def _reply(report: Report) -> Reply:
+    text, is_cut = shortened(report.text)
+    # The text says again what any list does, and is bounded.
+    fields = {name: value for name, value in report.fields.items() if not isinstance(value, list)}
+    return Reply.of(report.result, **fields, text=text, truncated=report.truncated or is_cut)
