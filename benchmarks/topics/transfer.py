@@ -51,7 +51,7 @@ def _small(guard, ssh, sftp, remote):
         Command("grep", [*guard, "grep", "items", "files:"]),
         Command("sftp get", sftp, f"get {remote}/small"),
         Command("get", [*guard, "get", "files:small"]),
-        Command("write", [*guard, "write", "files:written"], "text\n"),
+        Command("write, with a backup", ["sh", "-c", 'exec "$@" --content $$', "sh", *guard, "write", "files:pid"]),
     ]
     compare("Files of 4 KB", commands, rounds=20)
 

@@ -6,8 +6,9 @@ import os
 
 from ssh_guard.actions.files.request import DEFAULT_BYTES, DEFAULT_RESULTS, LARGEST_TEXT, FileRequest, Report
 from ssh_guard.cli import output
-from ssh_guard.cli.file_options import VERBS, FileArguments
+from ssh_guard.cli.file_options import VERBS
 from ssh_guard.cli.reports import masking_notice, say_how_it_ended
+from ssh_guard.cli.verbs import Arguments, accept_key
 from ssh_guard.gate.callers import is_person
 from ssh_guard.gate.result import WRONG_USAGE, Result
 
@@ -15,15 +16,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ssh_guard.transport.host_keys import HostKey
-
 _MOST_RESULTS = 100_000
-_LONGEST_TIMEOUT_SECONDS = 7 * 24 * 3600
 
 
 def file(name: str, arguments: list[str], project: str | None) -> int:
     verb = VERBS[name]
-    parsed = FileArguments(verb, arguments)
+    parsed = Arguments(verb, arguments)
     if "--help" in parsed:
         from ssh_guard.cli.app import invoke
 
@@ -38,12 +36,12 @@ def file(name: str, arguments: list[str], project: str | None) -> int:
         *_host_and_path(operands.get("HOST:PATH", ""), parsed),
         project,
         sudo="--sudo" in parsed,
-        timeout=_timeout(parsed),
+        timeout=parsed.seconds("--timeout"),
         dry_run="--dry-run" in parsed,
         allow_write="--allow-write" in parsed,
         expect_plan=parsed.text("--expect-plan"),
         by_agent=not is_person(),
-        accept_key=_accept_key,
+        accept_key=accept_key,
     )
     call = _call(request, parsed, operands)
     if parsed.problem:
@@ -61,7 +59,7 @@ def file(name: str, arguments: list[str], project: str | None) -> int:
     return WRONG_USAGE if parsed.problem else report.result.exit_status
 
 
-def _call(request: FileRequest, parsed: FileArguments, operands: dict[str, str]) -> Callable[[], Report]:
+def _call(request: FileRequest, parsed: Arguments, operands: dict[str, str]) -> Callable[[], Report]:
     """Reading the options here adds their faults to `parsed`."""
     limit = parsed.number("--limit", _MOST_RESULTS) or DEFAULT_RESULTS
     glob = parsed.text("--name")
@@ -90,7 +88,7 @@ def _call(request: FileRequest, parsed: FileArguments, operands: dict[str, str])
     return _transfer(request, parsed, operands)
 
 
-def _transfer(request: FileRequest, parsed: FileArguments, operands: dict[str, str]) -> Callable[[], Report]:
+def _transfer(request: FileRequest, parsed: Arguments, operands: dict[str, str]) -> Callable[[], Report]:
     recursive, exclude = "--recursive" in parsed, parsed.values.get("--exclude", [])
     if request.verb == "get":
         from ssh_guard.actions.files.getting import get
@@ -116,7 +114,7 @@ def _transfer(request: FileRequest, parsed: FileArguments, operands: dict[str, s
     return lambda: writing.restore(request, expect_sha256=old)
 
 
-def _content(parsed: FileArguments) -> bytes:
+def _content(parsed: Arguments) -> bytes:
     if (text := parsed.text("--content")) is not None:
         return os.fsencode(text)
     with open(0, "rb", closefd=False) as stdin:
@@ -126,22 +124,14 @@ def _content(parsed: FileArguments) -> bytes:
     return content
 
 
-def _host_and_path(operand: str, parsed: FileArguments) -> tuple[str, str]:
+def _host_and_path(operand: str, parsed: Arguments) -> tuple[str, str]:
     host, colon, path = operand.partition(":")
     if not (host and colon) or "/" in host:
         parsed.object(f"a server's file is written HOST:PATH, and {operand!r} is not")
     return host, path
 
 
-def _timeout(parsed: FileArguments) -> float | None:
-    text = parsed.text("--timeout")
-    seconds = float(text) if text and text.replace(".", "", 1).isdecimal() else None
-    if text is not None and not 0 < (seconds or 0) <= _LONGEST_TIMEOUT_SECONDS:
-        parsed.object(f"--timeout takes a number of seconds, above 0 and at most {_LONGEST_TIMEOUT_SECONDS}")
-    return seconds
-
-
-def _range(parsed: FileArguments) -> tuple[int, int | None]:
+def _range(parsed: Arguments) -> tuple[int, int | None]:
     text = parsed.text("--lines")
     if text is None:
         return 1, None
@@ -153,12 +143,6 @@ def _range(parsed: FileArguments) -> tuple[int, int | None]:
         return int(first), int(last) if last else None
     parsed.object("--lines takes FIRST-LAST, FIRST- or one line's number, counted from 1")
     return 1, None
-
-
-def _accept_key(name: str, key: HostKey) -> bool:
-    from ssh_guard.cli.prompts import accept_key
-
-    return accept_key(name, key)
 
 
 def _finish(report: Report, *, as_json: bool) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ssh_guard.actions.files.request import DEFAULT_BYTES, DEFAULT_RESULTS, TRANSFER_SECONDS
+from ssh_guard.cli.verbs import Verb
 from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS, Option
 from ssh_guard.run_options import OPTIONS as RUN_OPTIONS
 
@@ -33,76 +34,26 @@ OPTIONS = {
         Option("--new", "The text to put in its place.", "TEXT"),
     )
 }
-_SHORT = {"-r": "--recursive", "-i": "--ignore-case", "-F": "--fixed", "-C": "--context", "-h": "--help"}
 _COMMON = "--sudo --json --dry-run --expect-plan --timeout --allow-write"
 
 
-class Verb:
-    __slots__ = ("flags", "help", "operands")
-
-    def __init__(self, operands: str, flags: str, help: str) -> None:
-        self.operands = operands.split()
-        self.flags = f"{flags} {_COMMON}".split()
-        self.help = help
+def _verb(operands: str, flags: str, help: str) -> Verb:
+    return Verb(operands, (OPTIONS[flag] for flag in f"{flags} {_COMMON}".split()), help)
 
 
 VERBS = {
-    "read": Verb("HOST:PATH", "--lines --tail --max-bytes", "Show a text file, with its secrets masked."),
-    "ls": Verb("HOST:PATH", "--limit", "List a directory."),
-    "find": Verb("HOST:PATH", "--name --type --depth --minutes --limit", "List what lies below a directory."),
-    "grep": Verb(
+    "read": _verb("HOST:PATH", "--lines --tail --max-bytes", "Show a text file, with its secrets masked."),
+    "ls": _verb("HOST:PATH", "--limit", "List a directory."),
+    "find": _verb("HOST:PATH", "--name --type --depth --minutes --limit", "List what lies below a directory."),
+    "grep": _verb(
         "PATTERN HOST:PATH",
         "--name --fixed --ignore-case --context --limit",
         "Search text files for an extended regular expression.",
     ),
-    "get": Verb("HOST:PATH LOCAL", "--recursive --exclude", "Fetch an exact copy."),
-    "put": Verb("LOCAL HOST:PATH", "--recursive --exclude --expect-sha256", "Upload an exact copy."),
-    "write": Verb("HOST:PATH", "--content --expect-sha256", "Give a file new content, from stdin."),
-    "edit": Verb("HOST:PATH", "--old --new --expect-sha256", "Replace one piece of text in a file."),
-    "copy": Verb("SOURCE:PATH HOST:PATH", "--recursive --exclude --expect-sha256", "Copy from one server to another."),
-    "restore": Verb("HOST:PATH", "--expect-sha256", "Bring back what the last write replaced."),
+    "get": _verb("HOST:PATH LOCAL", "--recursive --exclude", "Fetch an exact copy."),
+    "put": _verb("LOCAL HOST:PATH", "--recursive --exclude --expect-sha256", "Upload an exact copy."),
+    "write": _verb("HOST:PATH", "--content --expect-sha256", "Give a file new content, from stdin."),
+    "edit": _verb("HOST:PATH", "--old --new --expect-sha256", "Replace one piece of text in a file."),
+    "copy": _verb("SOURCE:PATH HOST:PATH", "--recursive --exclude --expect-sha256", "Copy from one server to another."),
+    "restore": _verb("HOST:PATH", "--expect-sha256", "Bring back what the last write replaced."),
 }
-
-
-class FileArguments:
-    """What follows the verb. Options may stand anywhere before `--`. `problem` is the first fault of usage."""
-
-    __slots__ = ("operands", "problem", "values")
-
-    def __init__(self, verb: Verb, arguments: list[str]) -> None:
-        self.values: dict[str, list[str]] = {}
-        self.operands: list[str] = []
-        self.problem = ""
-        words = iter(arguments)
-        for word in words:
-            flag, equals, value = _SHORT.get(word, word).partition("=")
-            if word == "--":
-                self.operands += words
-            elif not word.startswith("-"):
-                self.operands.append(word)
-            elif flag == "--help":
-                self.values[flag] = [""]
-            elif flag not in verb.flags:
-                self.object(f"there is no option {flag!r}")
-            elif OPTIONS[flag].value_name is None and equals:
-                self.object(f"{flag} takes no value")
-            elif (given := value if equals or not OPTIONS[flag].value_name else next(words, None)) is None:
-                self.object(f"{flag} needs a value: {flag} {OPTIONS[flag].value_name}")
-            else:
-                self.values.setdefault(flag, []).append(given)
-
-    def __contains__(self, flag: str) -> bool:
-        return flag in self.values
-
-    def object(self, problem: str) -> None:
-        self.problem = self.problem or problem
-
-    def text(self, flag: str) -> str | None:
-        return self.values[flag][-1] if flag in self.values else None
-
-    def number(self, flag: str, most: int = 10**12, least: int = 1) -> int | None:
-        text = self.text(flag)
-        if text is None or (text.isdecimal() and len(text) < 15 and least <= int(text) <= most):
-            return None if text is None else int(text)
-        self.object(f"{flag} takes a whole number from {least} to {most}")
-        return None

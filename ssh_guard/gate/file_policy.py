@@ -48,20 +48,28 @@ class FilePolicy:
         return self._plan("tee", paths, objection, next(filter(None, map(of_file, paths)), ""))
 
     def _plan(self, program: str, paths: Sequence[str], objection: Objection | None, catastrophe: str = "") -> Plan:
+        return self.calling([[program, path] for path in paths], objection, catastrophe)
+
+    def calling(
+        self, calls: list[list[str]], objection: Objection | None, catastrophe: str = "", *, reads_secret: bool = False
+    ) -> Plan:
+        """The plan for any action that its own code has judged. `calls` are what it amounts to, for deny rules."""
         judgement = Judgement(objection)
+        judgement.reads_secret |= reads_secret
         judgement.script, judgement.sudo = "", self._sudo
         judgement.reason = judgement.reason if objection else "it only reads"
         findings = Findings(judgement, catastrophe)
         if self._denied:
             from ssh_guard.readonly.denials import find_denial
 
-            denials = (find_denial([program, path], self._denied) for path in paths)
+            denials = (find_denial(words, self._denied) for words in calls)
             findings.forbidden = next((denial.reason for denial in denials if denial), "")
         host, verdict = self._host, judgement.verdict
         decision = decide(
             host, self.limits, judgement, findings, client=self._caller, allowed_by_person=self._by_person
         )
-        return Plan(program, [host], paths[0], decision, verdict=verdict, risk=risk_of(verdict, findings))
+        program, *_, subject = calls[0]
+        return Plan(program, [host], subject, decision, verdict=verdict, risk=risk_of(verdict, findings))
 
 
 def combined(kind: str, text: str, parts: Sequence[Plan], terms: dict[str, str], detail: str = "") -> Plan:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from ssh_guard.transport.deadline import Cancellation
     from ssh_guard.transport.endpoint import Endpoint
     from ssh_guard.transport.sftp import Sftp
+    from ssh_guard.transport.sudo import Sudo
 
     Sink = Callable[[bytes], object]
 
@@ -62,11 +63,8 @@ class Link:
         """The output is not masked."""
         plan = self.plan(command)
         del self._plans[command]  # Its sudo serves one script.
-        script, endpoint = _script_of(plan), self._reach()
-        self._deadline.check(f"working on {self.host.name}")
-        seconds = round(self._deadline.remaining(), 1)
-        session, self._early = self._early, None
-        with session or Session(endpoint, places(), timeout=seconds, cancellation=self._cancellation) as session:
+        script = _script_of(plan)
+        with self._session() as session:
             return session.run(
                 script,
                 stdout=stdout,
@@ -78,12 +76,26 @@ class Link:
                 pty=self.needs_terminal(plan),
             )
 
+    def run_own(self, script: str, stdout: Sink, stderr: Sink, stdin: int | None, sudo: Sudo | None) -> int:
+        """For a POSIX script that the action's own plan stands for, since what it does depends on its input."""
+        with self._session() as session:
+            return session.run(
+                script, stdout=stdout, stderr=stderr, stdin=stdin, directory="~", posix_script=lambda: script, sudo=sudo
+            )
+
     def sftp(self) -> Sftp:
         """Raises `NoSftp`."""
         from ssh_guard.transport.sftp import Sftp
 
         self._sftp = self._sftp or Sftp(self._reach(), places(), self._deadline)
         return self._sftp
+
+    def _session(self) -> Session:
+        endpoint = self._reach()
+        self._deadline.check(f"working on {self.host.name}")
+        seconds = round(self._deadline.remaining(), 1)
+        session, self._early = self._early, None
+        return session or Session(endpoint, places(), timeout=seconds, cancellation=self._cancellation)
 
     def _plan(self, command: str, *, posix: bool = False) -> CommandPlan:
         request = RunRequest(self.host.name, command, self._request.project, allow_write=self._request.allow_write)

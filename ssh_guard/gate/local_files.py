@@ -21,13 +21,17 @@ class LocalFiles:
 
     def __init__(self, project: str | None, directory: str) -> None:
         self._root = os.path.realpath(project or directory)
+        # A directory that merely stands in may itself be one of the obeyed.
+        self._start = "" if project else self._root
         self._protected = Protected(self._root)
         if project is None and is_within(os.path.realpath(os.path.expanduser("~")), self._root):
             raise _refusal(self._root, "is no project, and an agent's local files must lie in one")
 
     def check_destination(self, path: str) -> None:
         for name in self._inside(path), os.path.relpath(path, self._root):
-            if part := next((part for part in _OBEYED.split() if f"/{part}/" in f"/{name.lower()}/"), None):
+            if part := next(
+                (part for part in _OBEYED.split() if f"/{part}/" in f"{self._start}/{name}/".lower()), None
+            ):
                 raise _refusal(path, f"would change `{part}`, which programs on this machine obey")
         if found := self._protected.from_changing(path):
             raise _refusal(path, found[1].what, found[1].hint)

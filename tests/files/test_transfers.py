@@ -115,3 +115,12 @@ def test_a_start_up_file_that_prints_is_named_and_worked_round(guard, home, tmp_
         files.make("x", DATA)
         assert b".bashrc" in files("get", "ro:x").stderr
         assert (files.project / "x").read_bytes() == DATA
+
+
+@pytest.mark.parametrize(("directory", "status"), [("work", 0), (".", 77), (".ssh", 77)])
+def test_outside_a_project_the_working_directory_stands_in(files, home, directory, status):
+    files.make("x")
+    (home / directory).mkdir(exist_ok=True)
+    files.guard.project = home / directory
+    files("get", "ro:x", status=status)
+    assert (home / directory / "x").exists() == (status == 0)

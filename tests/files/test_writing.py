@@ -13,6 +13,7 @@ from ssh_guard.actions.files.request import FileRequest
 from ssh_guard.gate.endpoints import places
 from ssh_guard.gate.masking import MARKER
 from ssh_guard.transport.master import disconnect_all
+from tests.cli.conftest import GUARD
 from tests.support.needs import need
 from tests.support.sshd import has_private_accounts
 from tests.support.sudo_server import PASSWORD, SudoServer
@@ -221,3 +222,18 @@ def test_sudo_reads_and_writes_roots_files(files, home, tmp_path, account):
         assert (entry["mode"], entry["owner"], entry["group"]) == ("0640", "7", "87")
         files("get", "--sudo", path)
         assert (files.project / "conf").read_bytes() == b"old\n"
+
+
+def test_write_takes_no_local_credential_from_stdin(files):
+    with files.local(".env").open() as credential:
+        command = [*GUARD, "file", "write", "rw:conf"]
+        assert subprocess.run(command, stdin=credential, cwd=files.project, start_new_session=True).returncode == 77
+    assert not os.listdir(files.root)
+
+
+def test_a_deny_rule_holds_for_a_write_behind_a_link(either):
+    path = either.make("frozen/conf")
+    (either.root / "link").symlink_to(path)
+    (either.config / "policy.toml").write_text('deny = ["tee */frozen/*"]\n')
+    assert "deny" in either.json("write", "rw:link", stdin=b"new", status=77)["reason"]
+    assert path.read_bytes() == b"old\n"
