@@ -43,6 +43,10 @@ def _dispatch(arguments: list[str], project: str | None) -> int:
             from ssh_guard.cli.file import file
 
             return file(arguments[1], arguments[2:], project)
+    if arguments[:1] == ["sql"]:
+        from ssh_guard.cli.sql import sql
+
+        return sql(arguments[1:], project)
     if arguments[:1] == ["check"] and sorted(arguments[1:]) in (["--jsonl"], ["--jsonl", "--local"]):
         from ssh_guard.cli.verdicts import answer_lines
 

@@ -11,6 +11,7 @@ from ssh_guard.cli.logs import logs
 from ssh_guard.cli.mcp import mcp
 from ssh_guard.cli.open import close, open_host
 from ssh_guard.cli.people import record_refusal, refusal_of
+from ssh_guard.cli.sql_options import SQL
 from ssh_guard.cli.tunnel import tunnel
 from ssh_guard.gate.result import REFUSED
 
@@ -19,6 +20,7 @@ app.command("run", add_help_option=False)(run_help.run)
 app.command(context_settings=check.SETTINGS)(check.check)
 app.add_typer(file_help.app, name="file")
 app.command()(logs)
+app.command("sql", help=SQL.help)(file_help.help_command(SQL))
 app.command()(rules.rules)
 app.command()(trust.trust)
 app.command()(approve.approve)

@@ -22,7 +22,8 @@ _NOT_USABLE = 1
 
 Name = Annotated[str, typer.Argument(metavar="HOST", help="A host's name or alias.")]
 Kind = Annotated[
-    str | None, typer.Argument(metavar="[KIND]", help="password (to sign in), passphrase (of the key) or sudo.")
+    str | None,
+    typer.Argument(metavar="[KIND]", help="password (to sign in), passphrase (of the key), sudo or database."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 

@@ -75,6 +75,31 @@ def switch(value: str) -> str:
     raise ValueError("must be yes or no")
 
 
+def switch_or_user(value: str) -> str:
+    try:
+        return switch(value)
+    except ValueError:
+        return user(value)
+
+
+def engine(value: str) -> str:
+    name = {"postgresql": "postgres", "mariadb": "mysql", "sqlite3": "sqlite"}.get(value.lower(), value.lower())
+    if name not in ("postgres", "mysql", "sqlite"):
+        raise ValueError("must be postgres, mysql or sqlite")
+    return name
+
+
+def database_address(value: str) -> str:
+    """Or the path of a socket, or of its directory. To PostgreSQL, a comma starts another address."""
+    return path(value) if value.startswith("/") and "," not in value else address(value)
+
+
+def container(value: str) -> str:
+    if not is_plain(value, "._-"):
+        raise ValueError("must be a container's name or id")
+    return value
+
+
 def items(value: str) -> list[str]:
     return value.replace(",", " ").split()
 

@@ -22,14 +22,15 @@ class DenyRequest(Request):
 
 def approve(shown: Waiting, *, by: str = TERMINAL) -> Result:
     """`shown` is what the person saw, from `approvals.waiting` or `approvals.find`. `by` names the door."""
-    return _answer(ApproveRequest(shown.host_names, shown.text, shown.project), shown, approvals.APPROVED, by)
+    return _answer(ApproveRequest, shown, approvals.APPROVED, by)
 
 
 def deny(shown: Waiting, *, by: str = TERMINAL) -> Result:
-    return _answer(DenyRequest(shown.host_names, shown.text, shown.project), shown, approvals.DENIED, by)
+    return _answer(DenyRequest, shown, approvals.DENIED, by)
 
 
-def _answer(request: Request, shown: Waiting, state: str, by: str) -> Result:
+def _answer(kind: type[Request], shown: Waiting, state: str, by: str) -> Result:
+    request = kind(shown.host_names, shown.audit_text or shown.text, shown.project)
     request.id = shown.id
 
     def action(result: Result) -> None:

@@ -52,6 +52,7 @@ class Waiting:
     since: float
     state: str = WAITING
     by: str = ""
+    audit_text: str = ""
 
     @classmethod
     def of(cls, plan: Plan, request: Request, client: str) -> Waiting:
@@ -66,7 +67,7 @@ class Waiting:
             for host in plan.hosts
         ]
         shown = (plan.kind, hosts, plan.text, plan.detail, plan.terms, plan.verdict, plan.risk, plan.decision.reason)
-        return cls(request.id, plan.hash, *shown, request.project, client, time.time())
+        return cls(request.id, plan.hash, *shown, request.project, client, time.time(), audit_text=plan.audit_text)
 
     @property
     def has_expired(self) -> bool:

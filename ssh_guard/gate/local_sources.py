@@ -17,13 +17,18 @@ STDIN = "-"
 _SHELLS = ("bash", "sh", "dash")
 
 
-def read_script(name: str, project: str | None) -> str:
-    """The script as one command. Raises `NotAllowed` or `ConfigError`."""
+def read_source(name: str, project: str | None, what: str) -> str:
+    """The text of a file, or of stdin, which messages call `what`. Raises `NotAllowed` or `ConfigError`."""
     if name == STDIN:
         check_descriptor(0, project)
     else:
         check_path(name, project)
-    script = read_text(0, "the script") if name == STDIN else read_text(name)
+    return read_text(0, what) if name == STDIN else read_text(name)
+
+
+def read_script(name: str, project: str | None) -> str:
+    """The script as one command."""
+    script = read_source(name, project, "the script")
     if not script.strip():
         raise ConfigError("the script is empty")
     first_line = script.partition("\n")[0]

@@ -29,7 +29,7 @@ class Plan:
     a diff. `terms` holds whatever else must stay the same for an approval to hold, such as a file's old digest.
     """
 
-    __slots__ = ("decision", "detail", "hosts", "kind", "notices", "risk", "terms", "text", "verdict")
+    __slots__ = ("audit_text", "decision", "detail", "hosts", "kind", "notices", "risk", "terms", "text", "verdict")
 
     def __init__(
         self,
@@ -52,6 +52,8 @@ class Plan:
         self.detail = detail
         self.terms = terms or {}
         self.notices: list[str] = []
+        # What the record of an answer says in place of `text`, if that must stay out of the audit log.
+        self.audit_text = ""
 
     @property
     def hash(self) -> str:

@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 PASSWORD = "password"
 PASSPHRASE = "passphrase"
 SUDO = "sudo"
-KINDS = {PASSWORD: "login password", PASSPHRASE: "key passphrase", SUDO: "sudo password"}
+DATABASE = "database"
+KINDS = {PASSWORD: "login password", PASSPHRASE: "key passphrase", SUDO: "sudo password", DATABASE: "database password"}
 FILE_KEYS = {PASSWORD: "SSH_PASSWORD", SUDO: "SSH_SUDO_PASSWORD"}
 # What ssh reads from its askpass program.
 LONGEST_BYTES = 1022

@@ -19,7 +19,7 @@ _CONNECTION_KEYS = re.compile(
 )
 # Even with -readonly, sqlite3 leaves -wal and -shm files beside a WAL database that nobody has open, and their owner
 # can lock the application out. Such a database (byte 18 is 2) is opened as immutable. $1 is its place in the command.
-_SQLITE_WITHOUT_NEW_FILES = """\
+SQLITE_WITHOUT_NEW_FILES = """\
 n=$1; shift; for a do shift; n=$((n-1)); if [ $n = 0 ]; then f=$a; case $f in file:*) f=${f#file:}; f=${f%%[?]*};; esac
 f=$(readlink -f -- "$f"); if [ -f "$f" ] && [ ! -e "$f-wal" ]; then case $(od -An -j18 -N1 -tu1 "$f" 2>&1) in *" 2")
 a="file:$(printf %s "$f" | sed 's/%/%25/g;s/[?]/%3f/g;s/#/%23/g')?immutable=1";; esac; fi; fi
@@ -94,7 +94,7 @@ def sqlite(call: Call) -> None:
     call.insert("-readonly")
     if call.operands:
         position = call.arguments.index(call.operands[0]) + 1
-        call.arguments[:0] = map(Argument.of, ("sh", "-c", _SQLITE_WITHOUT_NEW_FILES, "sh", str(position)))
+        call.arguments[:0] = map(Argument.of, ("sh", "-c", SQLITE_WITHOUT_NEW_FILES, "sh", str(position)))
 
 
 def clickhouse(call: Call) -> None:

@@ -1,0 +1,142 @@
+"""Talking to a client that stays up, so that one transaction can span what is decided here.
+
+A `Talk` is a generator: it yields SQL, and is sent the answer. Each client ends at its first error, and at the end of
+its input, and the server then rolls back. So whatever goes wrong on either side, nothing is committed by accident.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Generator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from threading import Thread
+from typing import TYPE_CHECKING, TypeVar
+
+from ssh_guard.actions.sql.request import LARGEST_ANSWER, SqlError
+
+if TYPE_CHECKING:
+    from ssh_guard.actions.sql.engines.base import Engine
+
+
+@dataclass(frozen=True)
+class Ask:
+    """Statements of which at most one gives rows. After the `last`, the client ends, and is stopped at a limit."""
+
+    sql: str
+    most_rows: int = 10_000
+    most_bytes: int = LARGEST_ANSWER
+    last: bool = False
+    counts: bool = False
+
+
+@dataclass
+class Answer:
+    columns: list[str] = field(default_factory=list)
+    rows: list[list[str | None]] = field(default_factory=list)
+    cut: bool = False
+    changed: int = 0
+
+    @property
+    def texts(self) -> list[list[str]]:
+        return [[cell or "" for cell in row] for row in self.rows]
+
+
+_Outcome = TypeVar("_Outcome")
+Talk = Generator[Ask, Answer, _Outcome]
+
+
+class _Enough(Exception):
+    pass
+
+
+class Conversation:
+    def __init__(self, engine: Engine, talk: Talk[None]) -> None:
+        self._engine = engine
+        self._talk = talk
+        self._pending = bytearray()
+        self._searched = 0
+        self._writer: Thread | None = None
+        self.is_finished = False
+
+    def hold(self, preamble: str, run: Callable[[Callable[[bytes], None], int], int]) -> int:
+        """`run` starts the client, given a sink for its output and a descriptor for its input. Returns its status."""
+        source, self._input = os.pipe()
+        self._is_open = True
+        try:
+            self._send(next(self._talk), preamble)
+            return run(self._hear, source)
+        except _Enough:
+            return 0
+        finally:
+            os.close(source)
+            self._close_input()
+            self._talk.close()
+
+    def _send(self, ask: Ask, preamble: str = "") -> None:
+        self._ask, self._answer, self._size = ask, Answer(), 0
+        self._is_ending = False
+        data = f"{preamble}{ask.sql};\n{self._engine.end_of_answer(ask.counts)}\n".encode()
+
+        def write() -> None:
+            with suppress(BrokenPipeError), open(self._input, "wb", closefd=ask.last) as pipe:
+                pipe.write(data)
+
+        self._is_open = not ask.last
+        # The pipe is emptied by the loop that calls us, so a long text would wait here for ever.
+        self._writer = Thread(target=write, daemon=True)
+        self._writer.start()
+
+    def _close_input(self) -> None:
+        if self._writer:
+            self._writer.join()
+        if self._is_open:
+            self._is_open = False
+            os.close(self._input)
+
+    def _hear(self, data: bytes) -> None:
+        pending, start = self._pending, 0
+        pending += data
+        while not self.is_finished and (end := self._engine.record_end(pending, start, self._searched)):
+            self._take(bytes(pending[start:end]))
+            start = self._searched = end
+        del pending[:start]
+        self._searched = len(pending)
+        if len(pending) > self._ask.most_bytes:
+            if not self._ask.last:
+                raise SqlError(f"a row is larger than the limit of {self._ask.most_bytes >> 20} MiB")
+            self._cut()
+
+    def _take(self, record: bytes) -> None:
+        answer, ask = self._answer, self._ask
+        names, cells = self._engine.parse(record)
+        mark = [self._engine.mark]
+        if self._is_ending or names == mark:
+            answer.changed = int(cells[0] or 0)
+            self._reply()
+        elif not names and cells == mark:
+            self._is_ending = True
+        elif not (names or answer.columns):
+            answer.columns = [cell or "" for cell in cells]
+        else:
+            answer.columns = answer.columns or names
+            self._size += len(record)
+            if len(answer.rows) < ask.most_rows and self._size <= ask.most_bytes:
+                answer.rows.append(cells)
+            else:
+                self._cut()
+
+    def _cut(self) -> None:
+        self._answer.cut = True
+        if self._ask.last:
+            self._reply()
+            raise _Enough
+
+    def _reply(self) -> None:
+        try:
+            ask = self._talk.send(self._answer)
+        except StopIteration:
+            self.is_finished = True
+            self._close_input()
+        else:
+            self._send(ask)

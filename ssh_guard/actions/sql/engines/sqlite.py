@@ -1,0 +1,110 @@
+from __future__ import annotations
+
+import math
+import re
+from typing import TYPE_CHECKING
+
+from ssh_guard.actions.sql.conversation import Ask, Talk
+from ssh_guard.actions.sql.engines.base import LOCK_SECONDS, Column, Engine, Layout, Reference
+from ssh_guard.readonly.languages.sql.clients import SQLITE_WITHOUT_NEW_FILES
+
+if TYPE_CHECKING:
+    from ssh_guard.actions.sql.changes import TableName
+    from ssh_guard.actions.sql.credentials import Login
+    from ssh_guard.actions.sql.statement import Statement
+
+# sqlite3 would create a file that is missing. It has no time limit either, and in a container ours does not reach it.
+_START = """[ -f "$1" ] || { echo "there is no file $1, or it is out of reach" >&2; exit 1; }; t=$2; shift 2
+timeout 9 true 2>/dev/null && exec timeout "$t" "$@"; exec "$@\""""
+_CELL = re.compile(r"(X|unistr\()?'((?:[^']++|'')*+)'\)?|([^,\n]+)")
+_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|\\)")
+# quote() stops at a NUL, a client changes line ends, and old versions spell infinity as a name.
+_LITERAL = """CASE WHEN typeof({0}) = 'text' AND ({0} GLOB '*[^ -~]*' OR length({0}) <> length(CAST({0} AS BLOB)))
+THEN 'CAST(X''' || hex(CAST({0} AS BLOB)) || ''' AS TEXT)'
+WHEN typeof({0}) = 'real' THEN replace(quote({0}), 'Inf', '9e999') ELSE quote({0}) END"""
+_FACTS = """SELECT type, sql, sqlite_version(), '', '' FROM sqlite_master
+  WHERE tbl_name = {0} COLLATE NOCASE AND type <> 'index'
+UNION ALL SELECT 'reference', m.name, f."to", f.on_delete, f.on_update
+  FROM sqlite_master m, pragma_foreign_key_list(m.name) f WHERE m.type = 'table' AND f."table" = {0} COLLATE NOCASE
+UNION ALL SELECT 'column', c.name, c.pk, c.hidden, EXISTS (SELECT 1 FROM pragma_index_list({0}) i,
+  pragma_index_info(i.name) x WHERE i."unique" AND i.origin <> 'pk' AND (x.cid IN (c.cid, -2) OR i.partial))
+  FROM pragma_table_xinfo({0}) c"""
+_REFUSING_RULES = ("RESTRICT", "NO ACTION")
+
+
+class Sqlite(Engine):
+    dialect = "sqlite"
+    programs = ("sqlite3",)
+    terminator = b"\n"
+    changed_rows = "changes()"
+    list_of_rows = "VALUES {}"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._quotes = 0
+
+    def client(self, login: Login, seconds: float, *, reads: bool) -> list[str]:
+        words = ["sqlite3", "-batch", "-bail", "-init", "/dev/null", *["-readonly"] * reads, login.database]
+        if reads:
+            words = ["sh", "-c", SQLITE_WITHOUT_NEW_FILES, "sh", str(len(words)), *words]
+        return ["sh", "-c", _START, "sh", login.database, str(math.ceil(seconds) + 2), *words]
+
+    def preamble(self, seconds: float) -> str:
+        return f".mode quote\n.headers on\n.explain off\n.timeout {LOCK_SECONDS * 1000}\nPRAGMA foreign_keys = ON;\n"
+
+    def record_end(self, data: bytearray, start: int, searched: int) -> int:
+        """A line break ends a record unless it stands in a string."""
+        while end := data.find(b"\n", searched) + 1:
+            self._quotes += data.count(b"'", searched, end)
+            if self._quotes % 2 == 0:
+                return end
+            searched = end
+        self._quotes += data.count(b"'", searched)
+        return 0
+
+    def parse(self, record: bytes) -> tuple[list[str], list[str | None]]:
+        return [], [_value(*cell) for cell in _CELL.findall(record.decode(errors="replace"))]
+
+    def begin_reading(self, seconds: float) -> str:
+        return "PRAGMA query_only = ON; BEGIN"
+
+    def begin_writing(self, seconds: float, table: TableName | None = None) -> str:
+        return "PRAGMA query_only = OFF; BEGIN IMMEDIATE"
+
+    def alone(self, statement: Statement, seconds: float) -> str | None:
+        return statement.text if statement.keyword in ("vacuum", "pragma") else None
+
+    def locking(self, query: str) -> str:
+        return query  # The transaction holds the whole file.
+
+    def describe(self, table: TableName) -> Talk[Layout]:
+        layout = Layout("is no plain table")
+        facts = _FACTS.format("'" + table.name.replace("'", "''") + "'")
+        for fact, first, second, third, fourth in (yield Ask(f"SELECT 1 FROM {table.text} LIMIT 0; {facts}")).texts:
+            if fact == "table" and not re.match(r"(?i)create\s+virtual", first):
+                layout.problem = (
+                    "replaces rows on a conflict" if re.search(r"(?is)conflict\b.*\breplace", first) else ""
+                )
+                layout.returns = layout.returns if [*map(int, second.split("."))] >= [3, 35] else ()
+            elif fact == "trigger":
+                heading = re.split(r"(?i)\sON\s", first)[0] if '"' not in first.partition("\n")[0] else first
+                verbs = {*re.findall(r"\b(?:insert|update|delete)\b", heading.lower())}
+                layout.triggers |= verbs or {"insert", "update", "delete"}
+            elif fact == "reference":
+                layout.references += [
+                    Reference(first, second, third not in _REFUSING_RULES, fourth not in _REFUSING_RULES)
+                ]
+            elif fact == "column":
+                literal = _LITERAL.format(self.quoted(first))
+                layout.columns.append(Column(first, literal, second != "0", third != "0", fourth != "0"))
+        return layout
+
+
+def _value(prefix: str, quoted: str, bare: str) -> str | None:
+    if bare:
+        # The client gives a real number twenty digits, of which the last are noise.
+        return None if bare == "NULL" else repr(float(bare)) if "." in bare else bare
+    if prefix == "X":
+        return f"0x{quoted.upper()}"
+    text = quoted.replace("''", "'")
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else "\\", text) if prefix else text

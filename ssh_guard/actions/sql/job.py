@@ -1,0 +1,151 @@
+"""One request on its way through the gate: its plans, and the client that carries it out."""
+
+from __future__ import annotations
+
+import shlex
+import time
+from collections.abc import Callable
+
+from ssh_guard.actions.sql import cells
+from ssh_guard.actions.sql.conversation import Answer, Conversation, Talk
+from ssh_guard.actions.sql.credentials import Login, login_for
+from ssh_guard.actions.sql.engines import engine_named
+from ssh_guard.actions.sql.request import Report, SqlError, SqlRequest, refusal
+from ssh_guard.actions.sql.target import Target
+from ssh_guard.config.errors import ConfigError
+from ssh_guard.config.hosts import Host
+from ssh_guard.gate import masking
+from ssh_guard.gate.capture import Capture
+from ssh_guard.gate.decision import REFUSE, Decision
+from ssh_guard.gate.file_policy import FilePolicy, combined
+from ssh_guard.gate.link import Link
+from ssh_guard.gate.permission import permit
+from ssh_guard.gate.plan import Plan, sudo_of
+from ssh_guard.readonly.verdict import READ, Objection
+from ssh_guard.transport.errors import TransportError
+
+_NOT_FOUND = 127
+# `read` takes one line of a pipe and no more, so the SQL behind it is left for the client.
+_WITH_PASSWORD = 'IFS= read -r {0} && export {0} && exec "$@"'
+_SIGN_IN_HINT = (
+    "Name an account with --user, an env file with --env-file, or sign in by --sudo. "
+    "A person stores a password with `ssh-guard secret set {} database`."
+)
+
+
+class Job:
+    def __init__(self, request: SqlRequest, report: Report, host: Host, target: Target) -> None:
+        self.request = request
+        self.report = report
+        self.result = report.result
+        self.host = host
+        self.target = target
+        self.engine = engine_named(target.engine)
+        self.policy = FilePolicy(host, request, sudo=bool(target.sudo))
+        self.link = Link(host, self.policy.limits, request, request.cancellation)
+
+    @property
+    def seconds(self) -> float:
+        """The database's own limit. It comes before the call's, so that the database has stopped when we say so."""
+        left = self.request.timeout - (time.monotonic() - self.request.started)
+        return max(0.05, left - min(0.5, left / 4))
+
+    def plan(
+        self,
+        text: str,
+        objection: Objection | None,
+        terms: dict[str, str] | None = None,
+        *,
+        unsound: str = "",
+        shows_secret: bool = False,
+        detail: str = "",
+    ) -> Plan:
+        target = self.target
+        calls = [[program, *filter(None, [target.database]), *text.split()] for program in self.engine.programs]
+        calls += [["docker", "exec", target.docker, *calls[0]]] if target.docker else []
+        calls += [["sudo", "-u", target.sudo, *calls[0]]] if target.sudo else []
+        calls += [["cat", target.env_file]] if target.env_file else []
+        no_backup = unsound and f"no sound backup can be made: {unsound}"
+        parts = [self.policy.calling(calls, objection, no_backup, reads_secret=shows_secret)]
+        if target.engine == "sqlite":
+            parts.append(self.policy.reading(target.database))
+        plan = combined("sql", text, parts, target.terms | (terms or {}), detail)
+        plan.audit_text = self.request.outline
+        if self.request.reads_only and plan.verdict != READ and plan.decision.action != REFUSE:
+            reason = f"{objection.reason if objection else plan.decision.reason}; this tool runs only proven reads"
+            plan.decision = Decision(REFUSE, reason, "If it is needed as it stands, ask for it with sql_write.")
+        return plan
+
+    def permit(self, plan: Plan) -> None:
+        permit(plan, self.result, dry_run=self.request.dry_run)
+
+    def show(self, answer: Answer) -> None:
+        report = self.report
+        self.result.masked = cells.mask(answer.columns, answer.rows)
+        report.columns = [*map(masking.redact, answer.columns)]
+        report.rows, report.truncated = answer.rows, answer.cut
+        if answer.cut:
+            at_limit = len(answer.rows) == self.request.most_rows
+            cause = (
+                "Narrow the query, or raise --limit." if at_limit else "The rows are too large; select less of them."
+            )
+            self.result.notices.append(f"the result was cut after {len(answer.rows)} rows. {cause}")
+
+    def converse(self, talk: Talk[None], *, reads: bool) -> None:
+        target, engine = self.target, self.engine
+        if target.sudo and self.host.settings.get("SSH_PTY") == "yes":
+            raise ConfigError(f"sudo on {self.host.name} needs a terminal, which would mix errors into the rows")
+        login = login_for(target, self.host, self._fetch)
+        self._check_reach(login)
+        words, preamble = engine.client(login, self.seconds, reads=reads), engine.preamble(self.seconds)
+        if login.password:
+            words = ["sh", "-c", _WITH_PASSWORD.format(engine.password_variable), "sh", *words]
+            preamble = f"{login.password}\n{preamble}"
+        if target.docker:
+            words = ["docker", "exec", "-i", target.docker, *words]
+        errors, conversation = Capture(8192), Conversation(engine, talk)
+        status = conversation.hold(preamble, lambda hear, source: self._run(words, target.sudo, hear, errors, source))
+        said = masking.redact(errors.text()).strip()
+        if not conversation.is_finished:
+            raise self._failure(status, said)
+        self.result.notices += [line for line in said.splitlines()[:20] if "could not change directory" not in line]
+
+    def _run(
+        self, words: list[str], account: str, stdout: Callable[[bytes], object], errors: Capture, stdin: int | None
+    ) -> int:
+        sudo = sudo_of(self.host) if account else None
+        prefix = ["sudo", *sudo.options, "-u", account] if sudo else []
+        return self.link.run_own(shlex.join([*prefix, *words]), stdout, errors.write, stdin, sudo)
+
+    def _fetch(self, words: list[str]) -> str:
+        output, errors = Capture(), Capture(2048)
+
+        def keep(data: bytes) -> None:
+            output.write(data)
+            if output.truncated:
+                raise ConfigError(f"what `{shlex.join(words)}` shows is larger than the limit of 1 MiB")
+
+        # An application's env file is rarely open to the database's own account.
+        account = "root" if self.target.sudo == "postgres" else self.target.sudo
+        if self._run(words, account, keep, errors, None):
+            raise ConfigError(f"cannot get the database's credentials on {self.host.name}: {errors.text().strip()}")
+        return output.text()
+
+    def _check_reach(self, login: Login) -> None:
+        for places, source in self.policy.limits.reach if login.address[:1] not in "/" else ():
+            from ssh_guard.gate.reach import is_within
+
+            if not (is_within(login.address.lower(), places) or self.request.allow_write):
+                raise refusal(f"`{login.address}` is not among the places that {source} lets a server reach")
+
+    def _failure(self, status: int, said: str) -> Exception:
+        engine, name = self.engine, self.host.name
+        if any(words in said for words in engine.timeouts):
+            reason = f"the deadline of {self.request.timeout:g} s passed, and the database stopped the statement"
+            return TransportError("timeout", reason, "Ask for less, or allow more time with --timeout.", executed=True)
+        if any(words in said for words in engine.sign_in_failures):
+            return TransportError("auth", f"the database refused the sign-in: {said}", _SIGN_IN_HINT.format(name))
+        if status == _NOT_FOUND:
+            hint = "If the database runs in a container, name it with --docker."
+            return ConfigError(f"{engine.programs[0]} was not found on {name}: {said}", hint)
+        return SqlError(said or f"{engine.programs[0]} ended with status {status}, and said nothing")

@@ -1,0 +1,91 @@
+"""The action itself.
+
+A write has two plans. The first is made offline: a dry run shows it, `--expect-plan` names it, and if it is refused
+nothing connects. The second adds the rows, and is the one that a person approves.
+"""
+
+from __future__ import annotations
+
+import hashlib
+
+from ssh_guard.actions.sql import statement as statements
+from ssh_guard.actions.sql.conversation import Ask, Talk
+from ssh_guard.actions.sql.job import Job
+from ssh_guard.actions.sql.request import Report, SqlError, SqlRequest
+from ssh_guard.actions.sql.statement import Statement
+from ssh_guard.actions.sql.target import target_of
+from ssh_guard.actions.sql.tokens import outline_of
+from ssh_guard.gate import handling
+from ssh_guard.gate.first_contact import with_known_keys
+from ssh_guard.gate.result import Result
+from ssh_guard.gate.run import admit
+
+
+def perform(request: SqlRequest) -> Report:
+    """Thread-safe."""
+    reports = []
+
+    def action(result: Result) -> None:
+        reports.append(report := Report(result))
+        admit(request, result, request.cancellation)
+        if request.source is not None:
+            from ssh_guard.gate.local_sources import read_source
+
+            request.command = read_source(request.source, request.project, "the statement")
+        try:
+            with_known_keys(lambda: _attempt(request, report), request.accept_key)
+        except SqlError as error:
+            result.exit_code = 1
+            result.reason, result.hint = result.redact(error.reason), result.redact(error.hint) or None
+        else:
+            result.exit_code = None if request.dry_run else 0
+
+    handling.handle(request, action)
+    return reports[0]
+
+
+def _attempt(request: SqlRequest, report: Report) -> None:
+    result = report.result
+    if request.restore is None:
+        result.details["sha256"] = hashlib.sha256(request.command.encode(errors="replace")).hexdigest()
+    host = handling.resolve(request.host, result)
+    if request.restore is not None:
+        from ssh_guard.actions.sql.restoring import restore
+
+        restore(request, report, host, request.restore)
+        return
+    job = Job(request, report, host, target_of(host, request.given))
+    result.details |= job.target.terms
+    try:
+        tokens = statements.tokens_in(request.command, job.engine.dialect)
+        request.outline = outline_of(tokens, job.engine.dialect)
+        if not request.dry_run:
+            job.link.open_early()
+        statement = statements.judge(tokens, job.engine.dialect)
+        if statement.reads:
+            _read(job, statement)
+        else:
+            from ssh_guard.actions.sql.writing import write
+
+            write(job, statement)
+    finally:
+        job.link.close()
+
+
+def _read(job: Job, statement: Statement) -> None:
+    request, engine = job.request, job.engine
+    plan = job.plan(statement.text, statement.objection, shows_secret=statement.shows_secret)
+    job.permit(plan)
+    if request.dry_run:
+        return
+
+    def talk() -> Talk[None]:
+        sql = f"{engine.begin_reading(job.seconds)};\n{engine.bounded(statement, request.most_rows + 1)};\nROLLBACK"
+        job.show((yield Ask(sql, request.most_rows, request.most_bytes, last=True)))
+
+    try:
+        job.converse(talk(), reads=True)
+    except SqlError:
+        job.result.executed = True
+        raise
+    job.result.executed = True

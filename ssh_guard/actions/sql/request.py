@@ -1,0 +1,90 @@
+"""What the action is given, and what it gives back."""
+
+from __future__ import annotations
+
+from ssh_guard.gate.decision import REFUSE, Decision, NotAllowed
+from ssh_guard.gate.request import RunRequest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ssh_guard.gate.first_contact import KeyQuestion
+    from ssh_guard.gate.result import Result
+    from ssh_guard.transport.deadline import Cancellation
+
+DEFAULT_ROWS = 1000
+MOST_ROWS = 100_000
+LARGEST_ANSWER = 16 << 20
+LONGEST_STATEMENT = 64 << 10
+
+
+class SqlRequest(RunRequest):
+    """`command` is the statement, unless `restore` names a backup. `given` overrides the host's SSH_DB_* settings."""
+
+    def __init__(self, host: str, statement: str, project: str | None, given: dict[str, str | None]) -> None:
+        super().__init__(host, statement, project)
+        self.given = {key: value for key, value in given.items() if value}
+        # A local file that holds the statement, or "-" for stdin.
+        self.source: str | None = None
+        self.restore: str | None = None
+        self.allow_full_table = False
+        self.most_rows = DEFAULT_ROWS
+        self.most_bytes = LARGEST_ANSWER
+        self.cancellation: Cancellation | None = None
+        self.accept_key: KeyQuestion | None = None
+        # Until the statement has been split, nobody knows which parts of it are literals.
+        self.outline = "(a statement that was not read)"
+
+    def audit_text(self) -> str:
+        return self.outline
+
+
+class Report:
+    """All of it is masked. An error of the database is exit code 1 with a reason, and no error kind."""
+
+    def __init__(self, result: Result) -> None:
+        self.result = result
+        self.columns: list[str] = []
+        self.rows: list[list[str | None]] = []
+        self.truncated = False
+        self.rows_affected: int | None = None
+        # A few of the rows that a write would touch, as a table.
+        self.sample = ""
+        self.backup: dict[str, object] | None = None
+
+    def as_dict(self) -> dict[str, object]:
+        from ssh_guard.gate.capture import Capture
+
+        result = self.result
+        fields = result.as_dict(Capture(), Capture())
+        del fields["stdout"], fields["stderr"]
+        return fields | {
+            "columns": self.columns,
+            "rows": self.rows,
+            "truncated": self.truncated,
+            "rows_affected": self.rows_affected,
+            "backup": self.backup,
+            "plan": self.plan,
+            "notices": result.notices,
+        }
+
+    @property
+    def plan(self) -> dict[str, object] | None:
+        """For a dry run, and for a call that waits."""
+        result = self.result
+        plan = (
+            result.redacted_plan() if "dry_run" in result.details or result.error_kind == "approval_required" else None
+        )
+        return plan and plan | ({"sample": self.sample} if self.sample else {})
+
+
+class SqlError(Exception):
+    """The statement was allowed, and failed."""
+
+    def __init__(self, reason: str, hint: str = "") -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.hint = hint
+
+
+def refusal(reason: str, hint: str = "") -> NotAllowed:
+    return NotAllowed(Decision(REFUSE, reason, hint))

@@ -1,0 +1,94 @@
+"""What a write and a restore share: saving rows, committing, and an outcome that is true however the call ends."""
+
+from __future__ import annotations
+
+import shlex
+import time
+from collections.abc import Sequence
+
+from ssh_guard.actions.sql.backups import Backup
+from ssh_guard.actions.sql.changes import TableName
+from ssh_guard.actions.sql.conversation import Answer, Ask, Talk
+from ssh_guard.actions.sql.engines.base import Layout, Row
+from ssh_guard.actions.sql.job import Job
+from ssh_guard.actions.sql.request import SqlError
+from ssh_guard.config.hosts import Host
+from ssh_guard.transport.errors import TransportError
+
+MOST_SAVED_ROWS = 10_000
+_UNKNOWN_HINT = "It may have been committed, and was not repeated. Look at the rows before you try again."
+
+
+class Transaction:
+    """`result.executed` is False until a commit has been sent, None until it is confirmed, and then True."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.backup: Backup | None = None
+
+    def carry_out(self, talk: Talk[None]) -> None:
+        job, result = self.job, self.job.result
+        try:
+            job.converse(talk, reads=False)
+        except TransportError as error:
+            if result.executed is True:
+                return  # It is committed, whatever became of the connection.
+            error.executed = result.executed
+            if result.executed is None:
+                error.kind, error.hint = "outcome_unknown", _UNKNOWN_HINT
+            elif error.kind == "outcome_unknown":
+                error.kind, error.reason, error.hint = "connect", "the connection was lost before the commit", ""
+            raise
+        except SqlError as error:
+            if result.executed is None:
+                error.hint = "It may have taken effect, in whole or in part. Look before you try again."
+            raise
+        finally:
+            if self.backup and result.executed is False:
+                self.backup.discard()
+            elif self.backup:
+                self._tell_of(self.backup)
+
+    def rows(self, layout: Layout, source: str, *, lock: bool) -> Talk[Answer]:
+        """As literals. The answer is cut if there are too many to save."""
+        query = f"SELECT {', '.join(column.literal for column in layout.columns)} FROM {source}"
+        return (yield Ask(self.job.engine.locking(query) if lock else query, MOST_SAVED_ROWS))
+
+    def rows_with(self, table: TableName, layout: Layout, keys: Sequence[Sequence[str]]) -> Talk[Answer]:
+        return (yield from self.rows(layout, f"{table.text} WHERE {self.job.engine.among(layout, keys)}", lock=True))
+
+    def save(self, table: TableName, layout: Layout, before: list[Row], *, reinserts: bool) -> Backup:
+        job = self.job
+        backup = Backup(
+            job.request.id,
+            time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+            job.host.name,
+            route_of(job.host),
+            vars(job.target),
+            job.request.outline,
+            [table.text, table.schema, table.name],
+            [column.name for column in layout.columns],
+            [column.name for column in layout.key],
+            reinserts,
+            before,
+        )
+        backup.save()
+        self.backup = backup
+        return backup
+
+    def commit(self, rows_affected: int | None) -> Talk[None]:
+        if self.job.engine.before_commit:
+            yield Ask(self.job.engine.before_commit)
+        self.job.result.executed = None
+        yield Ask("COMMIT")
+        self.job.result.executed = True
+        self.job.report.rows_affected = self.job.result.details["rows_affected"] = rows_affected
+
+    def _tell_of(self, backup: Backup) -> None:
+        command = f"ssh-guard sql {shlex.quote(backup.host)} --restore {backup.id}"
+        self.job.report.backup = {"id": backup.id, "path": backup.path, "rows": len(backup.before), "restore": command}
+        self.job.result.details["backup"] = backup.id
+
+
+def route_of(host: Host) -> list[str]:
+    return [hop.address for hop in (*host.jumps, host)]
