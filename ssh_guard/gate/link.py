@@ -9,6 +9,7 @@ from ssh_guard.gate.decision import REFUSE
 from ssh_guard.gate.endpoints import endpoint_of, places, require_open
 from ssh_guard.gate.plan import CommandPlan
 from ssh_guard.gate.request import RunRequest
+from ssh_guard.readonly.verdict import READ
 from ssh_guard.transport.deadline import Deadline
 from ssh_guard.transport.session import Session
 
@@ -74,6 +75,7 @@ class Link:
                 posix_script=lambda: _script_of(self._plan(command, posix=True)),
                 sudo=plan.sudo,
                 pty=self.needs_terminal(plan),
+                repeatable=plan.verdict == READ,
             )
 
     def run_own(self, script: str, stdout: Sink, stderr: Sink, stdin: int | None, sudo: Sudo | None) -> int:

@@ -15,7 +15,7 @@ def lines_of(entry: Waiting) -> list[str]:
 
     The door that shows them makes control characters visible.
     """
-    fields = [("host", _host(host)) for host in entry.hosts]
+    fields = [("host", host_line(host)) for host in entry.hosts]
     fields += [*entry.terms.items(), ("verdict", entry.verdict), ("risk", entry.risk), ("why", entry.reason)]
     fields += [("plan", entry.plan_hash)]
     lines = [f"{name + ':':{_WIDTH - 1}} {value}" for name, value in fields]
@@ -27,6 +27,6 @@ def lines_of(entry: Waiting) -> list[str]:
     return lines
 
 
-def _host(host: dict[str, str]) -> str:
+def host_line(host: dict[str, str]) -> str:
     parts = {" [{}]": "environment", " at {}": "address", " via {}": "via", ", in {}": "directory"}
     return host["name"] + "".join(form.format(host[key]) for form, key in parts.items() if host[key])
