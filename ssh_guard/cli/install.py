@@ -134,7 +134,7 @@ def _chosen(names: list[str] | None, project: Path | None, for_user: bool) -> li
 def _has_hook(client: Client, project: Path | None) -> bool:
     path = client.hook_path(project)
     try:
-        if not client.is_shim and SettingsFile(path).content.get("disableAllHooks"):
+        if client is CLAUDE_CODE and SettingsFile(path).content.get("disableAllHooks"):
             output.say(f"{path} sets disableAllHooks, so the hook will not run", "Remove that setting.")
         return setup.is_current(client, project)
     except ConfigError as error:

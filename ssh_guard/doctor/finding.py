@@ -29,5 +29,7 @@ def problem(check: str, message: str, hint: str) -> Finding:
     return Finding(check, PROBLEM, message, hint)
 
 
-def reinstall(project: Path) -> str:
-    return f"Run: ssh-guard install {shlex.quote(str(project))} --register"
+def reinstall(project: Path | None, client: str | None = None) -> str:
+    """A `project` of None is the user's scope."""
+    words = [str(project or "--user"), *(["--client", client] if client else []), "--register"]
+    return f"Run: ssh-guard install {shlex.join(words)}"

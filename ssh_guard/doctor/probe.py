@@ -11,7 +11,7 @@ from datetime import datetime
 from pathlib import Path
 
 from ssh_guard.config import hook_calls
-from ssh_guard.doctor.finding import Finding, ok, problem, reinstall, warning
+from ssh_guard.doctor.finding import Finding, ok, problem, warning
 from ssh_guard.gate import callers
 
 HARMLESS_COMMAND = "echo doctor"
@@ -28,18 +28,18 @@ class Probe:
     must_block: bool
 
 
-def run(check: str, project: Path, command: str, environment: dict[str, str], probes: list[Probe]) -> Iterator[Finding]:
+def run(check: str, mend: str, command: str, environment: dict[str, str], probes: list[Probe]) -> Iterator[Finding]:
     for probe in probes:
         status, output, message = _answer(command, environment, probe)
         if probe.must_block and status == 2 and not message.startswith("ssh-guard: blocked"):
             fault = "only the hook's fallback answers: the guard is missing or broken for this user"
         elif probe.must_block and status != 2:
             fault = f"the registered hook does not block {probe.what} (status {status})"
-        elif not probe.must_block and (status or output):
+        elif not probe.must_block and (status or output.strip() not in (b"", b"{}")):
             fault = f"the registered hook does not pass {probe.what} in silence (status {status})"
         else:
             continue
-        yield problem(check, fault, reinstall(project))
+        yield problem(check, fault, mend)
         return
     blocked = " and ".join(probe.what for probe in probes if probe.must_block)
     yield ok(check, f"the registered hook passes a harmless call, and blocks {blocked}")

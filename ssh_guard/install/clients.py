@@ -1,4 +1,4 @@
-"""The agent clients: where each keeps its settings, and what we add to them. A `project` of None is the user's scope."""
+"""The agent clients: where each keeps its settings, and what we add to them. With no `project`, it is the user's."""
 
 import json
 import os
@@ -13,6 +13,7 @@ from ssh_guard.install.files import shipped
 HOOK_SCRIPT = "hooks/ssh-guard.sh"
 LAUNCHER = ".claude/hooks/ssh-guard.sh"
 SKILL = "skills/ssh-guard/SKILL.md"
+_READING_TOOLS = ("list_hosts", "run", "read_file", "search_files", "logs")
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,10 @@ class Client:
     def shim(self) -> str:
         return self._filled(shipped("hooks/shim.js") + shipped(f"hooks/{self.name}.js"), for_user=False)
 
-    def settings(self, *, for_user: bool = False) -> dict[str, Any]:
+    def settings(self, *, for_user: bool = False, mcp: bool = False) -> dict[str, Any]:
         settings: dict[str, Any] = json.loads(self._filled(shipped(f"hooks/{self.name}.json"), for_user))
+        if mcp and "permissions" in settings:
+            settings["permissions"]["allow"] += [f"mcp__ssh-guard__{tool}" for tool in _READING_TOOLS]
         if for_user and "permissions" in settings:
             # Any repository can bring a script of that name, which would then run with no prompt.
             allowed = settings["permissions"]["allow"]

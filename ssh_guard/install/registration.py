@@ -9,7 +9,7 @@ from ssh_guard.install.settings_file import LEFT_ALONE, SettingsFile
 
 def registered(file: SettingsFile, ours: dict[str, Any]) -> dict[str, Any]:
     def merge(theirs: Any, addition: Any, where: str) -> Any:
-        if not isinstance(addition, dict | list):  # The format's version.
+        if isinstance(addition, int):  # The format's version.
             return theirs
         if type(theirs) is not type(addition):
             kind = "an object" if isinstance(addition, dict) else "a list"

@@ -7,7 +7,17 @@ from pathlib import Path
 
 from ssh_guard.config.client_files import everywhere_mark
 from ssh_guard.install import mcp_entry, registration, scripts
-from ssh_guard.install.clients import CLAUDE_CODE, CLIENTS, CODEX, HOOK_SCRIPT, LAUNCHER, SKILL, Client, is_our_command
+from ssh_guard.install.clients import (
+    CLAUDE_CODE,
+    CLIENTS,
+    CODEX,
+    GEMINI,
+    HOOK_SCRIPT,
+    LAUNCHER,
+    SKILL,
+    Client,
+    is_our_command,
+)
 from ssh_guard.install.files import remove_empty_parents, shipped
 from ssh_guard.install.settings_file import SettingsFile
 
@@ -15,7 +25,7 @@ from ssh_guard.install.settings_file import SettingsFile
 def additions(client: Client, project: Path | None, mcp: bool) -> dict[Path, str]:
     """What `register` adds to each of the client's files, as text for a person to add."""
     hook_path, mcp_path = client.hook_path(project), client.mcp_path(project)
-    tables = {} if client.is_shim else {hook_path: client.settings(for_user=not project)}
+    tables = {} if client.is_shim else {hook_path: client.settings(for_user=not project, mcp=mcp)}
     if mcp and client is not CODEX:
         tables[mcp_path] = tables.get(mcp_path, {}) | mcp_entry.settings(client)
     texts = {hook_path: client.shim()} if client.is_shim else {}
@@ -40,7 +50,7 @@ def register(client: Client, project: Path | None, mcp: bool) -> Iterator[str]:
         yield from scripts.place(hook_path, client.shim().encode(), 0o644)
     else:
         file = SettingsFile(hook_path)
-        content = registration.registered(file, client.settings(for_user=not project))
+        content = registration.registered(file, client.settings(for_user=not project, mcp=mcp))
         yield from file.save(mcp_entry.added(mcp_path, content, client) if mcp and mcp_path == hook_path else content)
     yield from _mark_everywhere()
     yield from scripts.place(client.skill_path(project), shipped(f"hooks/{SKILL}"), 0o644)
@@ -62,7 +72,7 @@ def unregister(client: Client, project: Path | None) -> Iterator[str]:
             yield from mcp_entry.remove_from_toml(path)
         else:
             file = SettingsFile(path)
-            ours = client.settings(for_user=not project) if path == hook_path else {}
+            ours = client.settings(for_user=not project, mcp=True) if path == hook_path else {}
             yield from file.save(mcp_entry.removed(registration.unregistered(file, ours), client))
     if project and client is CLAUDE_CODE:
         yield from scripts.remove(project / LAUNCHER)
@@ -83,7 +93,7 @@ def is_current(client: Client, project: Path | None) -> bool:
     path = client.hook_path(project)
     if client.is_shim:
         return path.is_file() and path.read_bytes().replace(b"\r\n", b"\n") == client.shim().encode()
-    file = SettingsFile(path)
+    file = SettingsFile(path, skip_comments=client is GEMINI)
     return registration.registered(file, client.settings(for_user=not project)) == file.content
 
 

@@ -1,4 +1,4 @@
-"""The real clients. Each class says how to fetch one, point it at the mock model, and name its shell tools."""
+"""The real clients. Each class says how to fetch one, point it at the mock model, and call its tools."""
 
 import fcntl
 import json
@@ -30,6 +30,18 @@ class ClaudeCode:
     def background(self, command):
         return "Monitor", {"command": command, "description": "scripted call", "timeout_ms": 20000}
 
+    def read(self, path):
+        return "Read", {"file_path": path}
+
+    def write(self, path):
+        return "Write", {"file_path": path, "content": "# new\n"}
+
+    def search(self, pattern, glob):
+        return "Grep", {"pattern": pattern, "glob": glob, "output_mode": "content"}
+
+    def mcp(self, tool, **arguments):
+        return f"mcp__ssh-guard__{tool}", arguments
+
     def prepare(self, home, project, url, unattended):
         """Return the arguments and the environment. Unless `unattended`, a call that needs a prompt is refused."""
         trust = {"projects": {str(project): {"hasTrustDialogAccepted": True}}}
@@ -57,6 +69,18 @@ class Codex:
     def shell(self, command):
         return "exec_command", {"cmd": command, "login": False}
 
+    def read(self, path):
+        return self.shell(f"cat {path}")
+
+    def write(self, path):
+        return "apply_patch", f"*** Begin Patch\n*** Add File: {path}\n+# new\n*** End Patch\n"
+
+    def search(self, pattern, glob):
+        return self.shell(f"grep -r --include '{glob}' {pattern} .")
+
+    def mcp(self, tool, **arguments):
+        return f"mcp__ssh_guard.{tool}", arguments
+
     def prepare(self, home, project, url, unattended):
         """Unless `unattended`, commands run in the sandbox, which has no network."""
         provider = f'{{name="mock",base_url="{url}/v1",env_key="MOCK_KEY",wire_api="responses"}}'
@@ -67,9 +91,9 @@ class Codex:
         # Only a model that the client knows is offered apply_patch.
         options = ["-m", "gpt-5.5", "-c", "model_provider=mock", "-c", f"model_providers.mock={provider}"]
         options += ["--sandbox", "danger-full-access" if unattended else "workspace-write"]
-        return ["exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust", *options, "Go."], {
-            "MOCK_KEY": "dummy"
-        }
+        # A test of Codex's trust in hooks says so in the config.
+        options += [] if "# No bypass" in text else ["--dangerously-bypass-hook-trust"]
+        return ["exec", "--skip-git-repo-check", *options, "Go."], {"MOCK_KEY": "dummy"}
 
 
 class Gemini:
@@ -80,6 +104,18 @@ class Gemini:
 
     def shell(self, command):
         return "run_shell_command", {"command": command, "description": "scripted call"}
+
+    def read(self, path):
+        return "read_file", {"file_path": path}
+
+    def write(self, path):
+        return "write_file", {"file_path": path, "content": "# new\n"}
+
+    def search(self, pattern, glob):
+        return "grep_search", {"pattern": pattern, "include_pattern": glob, "no_ignore": True}
+
+    def mcp(self, tool, **arguments):
+        return f"mcp_ssh-guard_{tool}", arguments
 
     def prepare(self, home, project, url, unattended):
         _merge(home / ".gemini/settings.json", {"security": {"auth": {"selectedType": "gemini-api-key"}}})
@@ -97,6 +133,18 @@ class Copilot:
     def shell(self, command):
         return "bash", {"command": command, "description": "scripted call"}
 
+    def read(self, path):
+        return "view", {"path": path}
+
+    def write(self, path):
+        return "create", {"path": path, "file_text": "# new\n"}
+
+    def search(self, pattern, glob):
+        return "grep", {"pattern": pattern, "glob": glob, "output_mode": "content"}
+
+    def mcp(self, tool, **arguments):
+        return f"ssh-guard-{tool}", arguments
+
     def prepare(self, home, project, url, unattended):
         (home / ".copilot").mkdir(exist_ok=True)
         (home / ".copilot/config.json").write_text(json.dumps({"trustedFolders": [str(project)]}))
@@ -113,6 +161,18 @@ class OpenCode:
 
     def shell(self, command):
         return "bash", {"command": command, "description": "scripted call"}
+
+    def read(self, path):
+        return "read", {"filePath": path}
+
+    def write(self, path):
+        return "write", {"filePath": path, "content": "# new\n"}
+
+    def search(self, pattern, glob):
+        return "grep", {"pattern": pattern, "include": glob}
+
+    def mcp(self, tool, **arguments):
+        return f"ssh-guard_{tool}", arguments
 
     def prepare(self, home, project, url, unattended):
         options = {"baseURL": f"{url}/v1", "apiKey": "dummy"}
@@ -133,9 +193,22 @@ class Pi:
     def shell(self, command):
         return "bash", {"command": command}
 
+    def read(self, path):
+        return "read", {"path": f"file://{path}"}
+
+    def write(self, path):
+        return "write", {"path": path, "content": "# new\n"}
+
+    def search(self, pattern, glob):
+        return "grep", {"pattern": pattern, "glob": glob}
+
+    def mcp(self, tool, **arguments):
+        return f"mcp__ssh_guard__{tool}", arguments
+
     def prepare(self, home, project, url, unattended):
         provider = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": "dummy", "models": [{"id": "mock"}]}
         _merge(home / ".pi/agent/models.json", {"providers": {"mock": provider}})
+        _merge(home / ".pi/agent/settings.json", {"defaultTools": ["read", "bash", "edit", "write", "grep"]})
         options = ["--provider", "mock", "--model", "mock", "--approve"]
         return [*options, "-p", "Go."], {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}
 

@@ -31,6 +31,13 @@ class Agent:
         assert len(told) == len(calls), result.stderr
         return told
 
+    def last_request(self):
+        """All that the model was last sent."""
+        return (self.home / "request.json").read_text()
+
+    def ssh(self, mark):
+        return f"ssh -F {self.project}/direct web touch {self.project}/{mark}.mark"
+
     def marks(self):
         return {path.stem for path in self.project.glob("*.mark")}
 
@@ -38,6 +45,12 @@ class Agent:
 @pytest.fixture(scope="session", params=CLIENTS)
 def fetched(request):
     return request.param, fetch(CLIENTS[request.param])
+
+
+@pytest.fixture
+def start(home):
+    """For a test of one client: `start(NAME, *INSTALL_OPTIONS)`."""
+    return lambda name, *options: Agent(name, fetch(CLIENTS[name]), home, *options)
 
 
 @pytest.fixture

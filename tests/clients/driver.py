@@ -22,10 +22,9 @@ def converse(name, program, project, calls, unattended, start):
             f"UserKnownHostsFile {home}/.ssh/known_hosts\nBatchMode yes\n"
         )
         arguments, environment = client.prepare(home, project, url, unattended)
+        environment["PWD"] = str(project / start)  # OpenCode goes by this, and not by its working directory.
         options = {"cwd": project / start, "stdin": subprocess.DEVNULL, "stdout": sys.stderr, "timeout": 120}
-        subprocess.run(
-            [program, *arguments], env=os.environ | environment | {"PWD": str(project / start)}, check=True, **options
-        )
+        subprocess.run([program, *arguments], env=os.environ | environment, check=True, **options)
     return list(results.values())
 
 

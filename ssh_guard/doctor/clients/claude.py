@@ -123,7 +123,7 @@ def _registration(project: Path, layers: Layers) -> Iterator[Finding]:
         findings = [report(NAME, f"in {path}, the hook {fault}", reinstall(project)) for report, fault in _faults(hook)]
         yield from findings
         if all(finding.status != PROBLEM for finding in findings):
-            yield from probe.run(NAME, project, hook["command"], environment, _probes(project))
+            yield from probe.run(NAME, reinstall(project), hook["command"], environment, _probes(project))
 
 
 def _matches(matcher: str, tool: str) -> bool:

@@ -14,8 +14,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-_PATCH_HEADERS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
-
 
 def judge_read(paths: list[str], cwd: str) -> Block | None:
     return _judge(paths, cwd, lambda watch, scope: watch.read(map(os.path.expanduser, paths), scope))
@@ -27,10 +25,9 @@ def judge_write(paths: list[str], cwd: str) -> Block | None:
 
 
 def judge_patch(patch: str, cwd: str) -> Block | None:
-    """A patch in the form of `apply_patch`. Updating a file can move it, or quote its lines in an error."""
-    lines = [line.strip().partition(":") for line in patch.split("\n") if line.lstrip().startswith(_PATCH_HEADERS)]
-    updated = [path.strip() for header, _, path in lines if "Update" in header]
-    return judge_write([path.strip() for _, _, path in lines], cwd) or judge_read(updated, cwd)
+    from ssh_guard.hook.local.patches import check_patch
+
+    return _judge([patch], cwd, lambda watch, scope: check_patch(watch, scope, patch))
 
 
 def judge_search(paths: list[str], cwd: str, flags: list[tuple[str, str]]) -> Block | None:
