@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from ssh_guard.gate.result import Result
     from ssh_guard.transport.crowd import Crowd
     from ssh_guard.transport.deadline import Cancellation
+    from ssh_guard.transport.session import Session
 
     Sink = Callable[[bytes], object]
 
@@ -122,24 +123,30 @@ def execute(
         plan = result.plan = part.plan if part else CommandPlan(request, host)
         if plan.decision.action != REFUSE and not request.allow_write:
             require_open(endpoint, plan.limits.require_open)
-        script = _approved_script(plan, result)
-        try:
-            result.exit_code = session.run(
-                script,
-                stdout=stdout,
-                stderr=stderr,
-                directory=plan.directory,
-                stdin=request.input.source if request.input else None,
-                posix_script=lambda: _approved_script(CommandPlan(request, host, posix=True), result),
-                sudo=plan.sudo,
-                pty=pty,
-                repeatable=plan.verdict == READ,
-            )
-        except BaseException as error:
-            if request.directory and isinstance(error, TransportError):
-                error.hint = error.hint.replace("SSH_REMOTE_PATH in the host file", "--cwd")
-            result.executed = None if session.executed else False
-            raise
+        carry_out(session, plan, result, stdout, stderr)
+
+
+def carry_out(session: Session, plan: CommandPlan, result: Result, stdout: Sink, stderr: Sink) -> None:
+    """Run the plan, if it is permitted. The output is not masked."""
+    request, host = plan.request, plan.host
+    script = _approved_script(plan, result)
+    try:
+        result.exit_code = session.run(
+            script,
+            stdout=stdout,
+            stderr=stderr,
+            directory=plan.directory,
+            stdin=request.input.source if request.input else None,
+            posix_script=lambda: _approved_script(CommandPlan(request, host, posix=True), result),
+            sudo=plan.sudo,
+            pty=plan.pty,
+            repeatable=plan.verdict == READ,
+        )
+    except BaseException as error:
+        if request.directory and isinstance(error, TransportError):
+            error.hint = error.hint.replace("SSH_REMOTE_PATH in the host file", "--cwd")
+        result.executed = None if session.executed else False
+        raise
     result.executed = True
     if result.exit_code == _NOT_FOUND:
         result.hint = "A program was not found. No profile is read, so one outside the default PATH needs its path."

@@ -14,6 +14,7 @@ from ssh_guard.gate.result import Result
 from ssh_guard.transport import interactive
 
 if TYPE_CHECKING:
+    from ssh_guard.config.hosts import Host
     from ssh_guard.gate.first_contact import KeyQuestion
 
 
@@ -24,21 +25,34 @@ def open_shell(request: ShellRequest, *, accept_key: KeyQuestion, ask_secret: Ca
         result.details.update(bypass="--shell", sudo=request.sudo)
         handling.require_person("--shell")
         host = handling.resolve(request.host, result)
-        handling.record_start(result)
-
-        def attempt() -> None:
-            result.exit_code = interactive.shell(
-                endpoint_of(host, ask_secret),
-                places(),
-                directory=host.settings.get("SSH_REMOTE_PATH"),
-                sudo=request.sudo,
-                sudo_password=secrets.source(host, secrets.SUDO, ask_secret),
-                local_forwards=items(host.settings.get("SSH_LOCAL_FORWARD", "")),
-                remote_forwards=items(host.settings.get("SSH_REMOTE_FORWARD", "")),
-                ask=ask_secret,
-            )
-
-        with_known_keys(attempt, accept_key)
-        result.executed = True
+        sign_in(host, result, accept_key=accept_key, ask_secret=ask_secret, sudo=request.sudo)
 
     return handling.handle(request, action)
+
+
+def sign_in(
+    host: Host,
+    result: Result,
+    *,
+    accept_key: KeyQuestion,
+    ask_secret: Callable[[str], str],
+    sudo: bool = False,
+    attach: interactive.Attach | None = None,
+) -> None:
+    handling.record_start(result)
+
+    def attempt() -> None:
+        result.exit_code = interactive.shell(
+            endpoint_of(host, ask_secret),
+            places(),
+            directory=host.settings.get("SSH_REMOTE_PATH"),
+            sudo=sudo,
+            sudo_password=secrets.source(host, secrets.SUDO, ask_secret),
+            local_forwards=items(host.settings.get("SSH_LOCAL_FORWARD", "")),
+            remote_forwards=items(host.settings.get("SSH_REMOTE_FORWARD", "")),
+            ask=ask_secret,
+            attach=attach,
+        )
+
+    with_known_keys(attempt, accept_key)
+    result.executed = True

@@ -22,7 +22,7 @@ class Channel:
 
     __slots__ = ("_open", "_stdin", "_tag_line", "_unsent", "events", "pty", "session", "stderr", "stdout")
 
-    def __init__(self, socket_path: str, *, pty: bool = False) -> None:
+    def __init__(self, socket_path: str, *, pty: bool = False, start: type[MasterSession] = MasterSession) -> None:
         tag = new_tag()
         self.pty = pty
         self.stdout, self.stderr = StreamReader(tag), StreamReader(tag)
@@ -37,7 +37,7 @@ class Channel:
             its_ends = (its_stdin, its_stdout, its_stderr)
             if not pty:
                 os.write(stdin, tag + b"\n")
-            self.session = MasterSession(socket_path, LAUNCHER, its_ends, pty=pty)
+            self.session = start(socket_path, LAUNCHER, its_ends, pty=pty)
         except OSError as error:
             for descriptor in descriptors:
                 os.close(descriptor)

@@ -13,6 +13,8 @@ from ssh_guard.transport.endpoint import Endpoint, Places
 from ssh_guard.transport.errors import TransportError, last_words
 from ssh_guard.transport.process import complete
 
+Attach = Callable[[list[str], str], int]
+
 
 def shell(
     endpoint: Endpoint,
@@ -24,8 +26,12 @@ def shell(
     local_forwards: Sequence[str] = (),
     remote_forwards: Sequence[str] = (),
     ask: Ask | None = None,
+    attach: Attach | None = None,
 ) -> int:
-    """Hand this process's terminal to a login shell on the server, and return the shell's exit status."""
+    """Hand this process's terminal to a login shell on the server, and return the shell's exit status.
+
+    `attach` runs ssh in our place. It is given the command, and the socket of the connection.
+    """
     # Fetched now, while the terminal can still be used to unlock a vault.
     answer = sudo_shell.PromptAnswer(sudo_password()) if sudo and sudo_password and os.isatty(0) else None
     sudo_command = f"sudo -p {shlex.quote(answer.prompt)}" if answer else "sudo"
@@ -40,6 +46,8 @@ def shell(
                     raise TransportError("connect", reason, "Its port may be in use, or the server may forbid it.")
         command = client_command(socket_path, "-t", "-o", "LogLevel=ERROR", "-o", "SendEnv=LANG LC_*")
         command += _remote_command(directory, sudo_command if sudo else None)
+        if attach:
+            return attach(command, socket_path)
         status = sudo_shell.call(command, answer) if answer else subprocess.call(command)
         return status if status >= 0 else 128 - status
 

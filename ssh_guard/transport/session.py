@@ -125,7 +125,7 @@ class Session:
                 self._channel, self._is_spare = spare, True
                 return
             try:
-                self._channel = Channel(self._control.socket_path, pty=pty)
+                self._channel = self._new_channel(pty)
             except TransportError:
                 pass  # `run` meets the same fault, and reports it.
 
@@ -218,7 +218,7 @@ class Session:
         while True:
             if self._channel is None:
                 self._ensure_master()
-                self._channel = Channel(self._control.socket_path, pty=pty)
+                self._channel = self._new_channel(pty)
             if self._is_spare and not may_be_spare:
                 self.close()
                 self.open_early(pty=pty)
@@ -261,6 +261,9 @@ class Session:
                 patience = Deadline(PATIENCE_SECONDS)
             channel.exchange(self._deadline, patience.remaining())
         return channel.is_open
+
+    def _new_channel(self, pty: bool = False) -> Channel:
+        return Channel(self._control.socket_path, pty=pty)
 
     def _ensure_master(self) -> None:
         from ssh_guard.transport.master import connect
@@ -319,7 +322,7 @@ class Session:
     def _stop_background_jobs(self, leader: int) -> None:
         """The first launcher left with its command, so a second one is needed."""
         try:
-            channel = Channel(self._control.socket_path)
+            channel = self._new_channel()
         except TransportError:
             return
         try:

@@ -1,0 +1,1 @@
+"""A terminal that a person shares with an agent."""
