@@ -7,11 +7,12 @@ from datetime import datetime
 
 from ssh_guard.actions.logs.layouts import CRI_PREFIX, POSTGRESQL_DETAIL, START, SYSLOG_PREFIX, Kind
 from ssh_guard.actions.logs.stamps import Clock
-from ssh_guard.actions.logs.traces import Place, Traces
+from ssh_guard.actions.logs.traces import Place, Traces, for_python
 
 LONGEST = 1 << 20
 _NUMBER = re.compile(rb"(\d*)[:-]?")
 _LATER_NUMBERS = re.compile(rb"\n\d+[:-]")
+_LONGEST_TRACE_SECONDS = 2
 _ERROR_PRIORITIES = ("0", "1", "2", "3")
 
 
@@ -76,7 +77,7 @@ Take = Callable[[Entry], object]
 
 
 class Lines:
-    """A sink that passes on runs of whole lines, with no last newline. It keeps the start of a line that is too long."""
+    """A sink that passes on runs of whole lines, with no last newline. A line that is too long is cut."""
 
     def __init__(self, take: Callable[[bytes], object]) -> None:
         self.has_cut = False
@@ -92,7 +93,7 @@ class Lines:
             self.has_cut = True
         if first >= 0:
             # Between runs of lines, grep puts `--`.
-            text = b"\n%b%b\n" % (self._pending, data[first:last])
+            text = b"\n%b%b\n" % (bytes(self._pending), data[first:last])
             self._pending = bytearray(data[last + 1 :])
             if text := text.replace(b"\n--\n", b"\n")[1:-1]:
                 self._take(text)
@@ -102,7 +103,7 @@ class Splitter:
     """For a log in which the program stamps each entry. It never looks at single lines, for speed."""
 
     def __init__(self, kind: Kind, origin: Origin, take: Take) -> None:
-        unless = rb"(?![^\n]*%b)" % POSTGRESQL_DETAIL.replace("(", "(?:").encode() if kind == Kind.POSTGRESQL else b""
+        unless = rb"(?![^\n]*%b)" % for_python(POSTGRESQL_DETAIL) if kind == Kind.POSTGRESQL else b""
         self._boundary = re.compile(rb"\n(\d++)[:-](?=%b%b)" % (unless, START))
         self._origin = origin
         self._take = take
@@ -141,14 +142,15 @@ class Joiner:
     """For a log in which every line has a time, or none has. Only the text tells what belongs together."""
 
     def __init__(self, kind: Kind, origin: Origin, take: Take) -> None:
-        self._read = {
+        readers: dict[Kind, Callable[[bytes, bytes], None]] = {
             Kind.PLAIN: self._add,
             Kind.SYSLOG: self._read_syslog,
             Kind.CRI: self._read_cri,
             Kind.DOCKER_FILE: self._read_docker_file,
             Kind.CONTAINER: self._read_container,
             Kind.JOURNAL: self._read_journal,
-        }[kind]
+        }
+        self._read = readers[kind]
         self._origin = origin
         self._take = take
         self._traces = Traces()
@@ -176,10 +178,17 @@ class Joiner:
         if speaker != self._speaker:
             self._speaker, self._traces = speaker, Traces()
             self._flush()
-        if self._traces.place(text) == Place.CONTINUATION:
+        if self._traces.place(text) == Place.CONTINUATION and not self._is_late(prefix):
             self._append(number, text, prefix)
         else:
             self._start(number, text, prefix)
+
+    def _is_late(self, prefix: bytes) -> bool:
+        """A crash may come hours after the last line, and must not take that line's time."""
+        if not (prefix and self._entry) or self._entry.head.startswith(prefix):
+            return False
+        start, time = self._entry.time, self._origin.clock.time_of(prefix)
+        return start is not None and time is not None and time - start > _LONGEST_TRACE_SECONDS
 
     def _start(self, number: bytes, text: bytes, prefix: bytes) -> None:
         self._flush()

@@ -52,7 +52,7 @@ class Groups:
 
     def ranked(self) -> list[Group]:
         """The most frequent first, and of those as frequent, the latest."""
-        return sorted(reversed(self._groups.values()), key=lambda group: (-group.count, -(group.last or 0)))
+        return sorted(self._groups.values(), key=lambda group: (-group.count, -(group.last or 0)))
 
     def _count(self, entry: Entry, key: int) -> None:
         if self._pattern and not self._pattern.search(entry.text):

@@ -27,7 +27,7 @@ SHAPES = {
 _PATTERNS = {name: "".join(f"[{c}]" for c in row).replace("[[]", r"\[").encode() for name, row in SHAPES.items()}
 START = rb"(?:%b|(?![ \t]|%b)(?:[^\n]{0,40}?|(?:[^ \n]{1,80} ){3,4}\[)%b|type=\w+ msg=audit)" % (
     b"|".join(_PATTERNS.values()),
-    re.sub(rb"(?<![\[\\])\((?!\?)", b"(?:", traces.for_python(traces.MARKS)),
+    traces.for_python(traces.MARKS),
     stamps.STAMP,
 )
 _START = re.compile(START)
@@ -62,7 +62,7 @@ def layout_of(sample: bytes) -> Layout:
     follower = Traces()
     heads = [line for line in lines if follower.place(line) != Place.CONTINUATION]
     starts = [line for line in heads if _START.match(line)]
-    if len(starts) * 4 < len(heads) or not starts:
+    if len(starts) * 10 < len(heads) or not starts:
         return Layout(Kind.PLAIN, None, lines)
     counts = {name: sum(map(bool, map(re.compile(shape).match, starts))) for name, shape in _PATTERNS.items()}
     shape = max(counts, key=counts.__getitem__) if any(counts.values()) else None

@@ -1,10 +1,13 @@
 """One request for a log, from its plan to its report."""
 
 import math
-import time
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import copy_context
 from datetime import UTC, tzinfo
 from functools import partial
+from typing import TYPE_CHECKING
 
 from ssh_guard.actions.logs.entries import Origin, assembler
 from ssh_guard.actions.logs.groups import Groups
@@ -18,10 +21,12 @@ from ssh_guard.actions.logs.sieve import EVERY_LINE, grep_for
 from ssh_guard.actions.logs.sources import CLOCK, File, Service, source_of
 from ssh_guard.actions.logs.stamps import DAY, Clock
 from ssh_guard.gate import handling
-from ssh_guard.gate.first_contact import KeyQuestion
 from ssh_guard.gate.reads import Reads
 from ssh_guard.gate.result import Result
 from ssh_guard.transport.deadline import Cancellation
+
+if TYPE_CHECKING:
+    from ssh_guard.gate.first_contact import KeyQuestion
 
 Progress = Callable[[str], object]
 _PROGRESS_SECONDS = 2
@@ -32,10 +37,13 @@ def read_logs(
     request: LogsRequest,
     *,
     progress: Progress | None = None,
-    accept_key: KeyQuestion | None = None,
+    accept_key: "KeyQuestion | None" = None,
     cancellation: Cancellation | None = None,
 ) -> Report:
-    """Safe in any thread, and never raises: a failure is in `Report.result`, beside whatever was read before it."""
+    """Safe in any thread, and never raises: a failure is in `Report.result`, beside whatever was read before it.
+
+    `progress` is called from another thread.
+    """
     report = Report(Result(request))
 
     def action(result: Result) -> None:
@@ -47,11 +55,31 @@ def read_logs(
         whole = source.read(EVERY_LINE) if isinstance(source, File) else source.read(EVERY_LINE, Window(None, None))
         reads.permit(f"{CLOCK}; {source.probe()}; {whole}", dry_run=request.dry_run)
         if not request.dry_run:
-            _Reading(request, Server(reads, result.notices), report, progress).carry_out(source)
+            reading = _Reading(request, Server(reads, result.notices), report)
+            with _ticking(lambda: progress and reading.has_begun and progress(reading.status())):
+                reading.carry_out(source)
             result.exit_code = 0
 
     handling.handle(request, action)
     return report
+
+
+@contextmanager
+def _ticking(tick: Callable[[], object]) -> Iterator[None]:
+    """In a thread, since a server that finds nothing sends nothing."""
+    done = threading.Event()
+
+    def repeat() -> None:
+        while not done.wait(_PROGRESS_SECONDS):
+            tick()
+
+    thread = threading.Thread(target=copy_context().run, args=(repeat,), daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
 
 
 def _checked_source(request: LogsRequest) -> File | Service:
@@ -63,13 +91,11 @@ def _checked_source(request: LogsRequest) -> File | Service:
 
 
 class _Reading:
-    def __init__(self, request: LogsRequest, server: Server, report: Report, progress: Progress | None) -> None:
+    def __init__(self, request: LogsRequest, server: Server, report: Report) -> None:
         self._query = query = request.query
         self._server = server
         self._report = report
         self._notices = report.result.notices
-        self._progress = progress
-        self._reported = request.started
         self._limit = query.limit or (
             DEFAULT_GROUPS if query.errors else _MOST_IN_A_RANGE if query.lines else DEFAULT_ENTRIES
         )
@@ -176,21 +202,22 @@ class _Reading:
             nonlocal count
             count += lines.count(b"\n") + 1
             entries.feed(lines)
-            self._tell(origin.name, found.total)
 
-        self._tell(origin.name, found.total)
         try:
             self._server.stream(self._report.name(origin.name), command, take)
         finally:
             entries.close()
         return count
 
-    def _tell(self, name: str, total: int) -> None:
-        if self._progress and time.monotonic() - self._reported >= _PROGRESS_SECONDS:
-            self._reported = time.monotonic()
-            self._progress(
-                f"reading {self._report.name(name)}: {total:,} found, {self._server.received / 1e6:,.0f} MB received"
-            )
+    @property
+    def has_begun(self) -> bool:
+        """Until then, a person may be answering a question about the host's key."""
+        return self._report.timezone is not None
+
+    def status(self) -> str:
+        name = self._report.files[-1] if self._report.files else self._report.name(self._query.source)
+        total = self._found.total if self._found else 0
+        return f"reading {name}: {total:,} found, {self._server.received / 1e6:,.0f} MB received"
 
     def _show(self, found: Selection | Groups) -> None:
         report, query = self._report, self._query

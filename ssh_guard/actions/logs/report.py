@@ -127,7 +127,7 @@ class Report:
         return visible(self.result.redact(path))
 
     def _fit(self, entries: list[Entry], pattern: re.Pattern[str] | None) -> list[str]:
-        """Masked as one stream, since a key may span entries, and before any line is cut, since a cut hides its shape."""
+        """Masked as one stream, since a key may span entries, and before a cut can hide a secret's shape."""
         texts = [_COLOUR.sub("", entry.text) for entry in entries]
         pieces: list[bytes] = []
         masker = Masker(pieces.append)

@@ -10,9 +10,10 @@ _SEVERE = "error|err|fatal|critical|crit|severe|emerg|alert|d?panic"
 _MILD = "info|warning|warn|debug|trace|notice|log"
 _LEVEL = re.compile(
     (
+        r'[^A-Za-z"\[]*+.*?(?:'
         rf"(?<![A-Z_/])(?:({_SEVERE.upper()})|{_MILD.upper()})(?![A-Za-z_])"
         rf'|(?:(?:level|lvl|severity|levelname)"? ?[=:] ?"?|\[(?:\w*:)?)(?:(?i:({_SEVERE})|{_MILD})\b)'
-        r'|"level": ?(?:([56]0)|[1-4]0)\b|"s":"(?:([EF])|[IWD])"|^(?:([EF])|[IW])\d{4} '
+        r'|"level": ?(?:([56]0)|[1-4]0)\b|"s":"(?:([EF])|[IWD])"|^(?:([EF])|[IW])\d{4} )'
     ).encode()
 )
 _ACCESS = re.compile(rb'\] "(\S*) ?([^ ?"]*)[^"]*" (\d{3}) ')
@@ -22,9 +23,10 @@ _WORDS = re.compile(
 )
 _TRACE = re.compile(rb"Traceback \(most|\s+at \S|\s+File \"|goroutine #|panic: ")
 # For grep, with no regard to case. Each line that `is_error` accepts holds one; a trace's lines are sent anyway.
+# Words are cut to begin with a rare letter, which grep finds in two thirds of the time.
 CLUES = (
-    'err|fatal|crit|severe|emerg|alert|panic|exception|traceback|fail|segfault|out of memory|" 5[0-9][0-9] '
-    '|"level": ?[56]0|"s":"[ef]"|"status": ?"?5|(^|: )[ef][0-9][0-9][0-9][0-9] '
+    "rror|(rr|rit)([^A-Z]|$)|ritical|fatal|vere|merg|lert|panic|xception|raceback|iled|ilure|gfault|memory"
+    '|" 5[0-9][0-9] |"level": ?[56]0|"s":"[ef]"|"status": ?"?5|(^|: )[ef][0-9][0-9][0-9][0-9] '
 )
 
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
@@ -45,7 +47,7 @@ def is_error(line: bytes) -> bool:
     """A line that states its level is taken at its word."""
     if b'] "' in line and (request := _ACCESS.search(line, 0, _ENOUGH)):
         return request[3].startswith(b"5")
-    if level := _LEVEL.search(line):
+    if level := _LEVEL.match(line):
         return level.lastindex is not None
     return _WORDS.search(line) is not None
 

@@ -46,7 +46,7 @@ def grep_for(query: Query, layout: Layout, window: Window, clock: Clock) -> str:
     if layout.kind == Kind.SYSLOG:
         wanted.append(f"{_SYSLOG_PREFIX.rstrip()}([^ ]|$)")
     # An entry's first line may have no clue, and nor may the last line of a Python trace.
-    before, after = (query.context + 1, query.context and query.context + 1) if is_stamped else (query.context + 2,) * 2
+    before, after = (1, 0) if is_stamped and not query.context else (query.context + 2, query.context + 2)
     pattern = "|".join(wanted)
     return f"grep -a -n -E -B {before} {f'-A {after} ' if after else ''}-e {quote(pattern)}"
 

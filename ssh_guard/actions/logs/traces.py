@@ -23,7 +23,8 @@ MAY_CONTINUE = f"[ \t]|#011|\r?$|{_GO_CALL}|{MARKS}"
 
 
 def for_python(pattern: str) -> bytes:
-    return pattern.replace("[[]", r"\[").encode()
+    """With groups that capture nothing."""
+    return re.sub(r"\((?![]?])", "(?:", pattern).replace("[[]", r"\[").encode()
 
 
 _KINDS = {"python": _PYTHON, "chain": _CHAIN, "goroutine": _GOROUTINE, "crash": _CRASH, "source": _SOURCE_LINE}

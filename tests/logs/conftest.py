@@ -1,0 +1,23 @@
+import pytest
+
+from ssh_guard.actions.logs import LogsRequest, Query, read_logs
+from tests.cli.conftest import guard as guard
+from tests.cli.conftest import web as web
+
+
+@pytest.fixture
+def ask(guard, web):
+    def ask(source, host="web", **options):
+        return read_logs(LogsRequest(host, Query(str(source), **options), str(guard.project)))
+
+    return ask
+
+
+@pytest.fixture
+def log(tmp_path):
+    def log(content, name="app.log"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return log

@@ -1,0 +1,82 @@
+"""The journal is a real one, read by the real journalctl. The container engine is an imitation of its command line."""
+
+import os
+import random
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support.app_log import START, TRACES, fill
+from tests.support.needs import need
+from tests.support.sshd import Sshd
+
+WRITER = Path("/lib/systemd/systemd-journal-remote")
+TRACE = fill(TRACES["python"], random.Random(0))
+ENGINE = """#!/bin/sh
+echo "$*" >>"$0.calls"
+case "$*" in *" shop") ;; *) echo "Error response from daemon: No such container" >&2; exit 1;; esac
+case "$*" in *--tail=0*) exit;; esac
+echo "2026-03-01T00:00:00.000000001Z listening"
+sed 's/^/2026-03-01T00:05:00.000000001Z /' "$0.trace" {stream}
+"""
+
+
+def record(minute, unit, message, priority=6):
+    microseconds = int(START.timestamp() + minute * 60) * 10**6
+    fields = f"__REALTIME_TIMESTAMP={microseconds}\n__MONOTONIC_TIMESTAMP={minute + 1}\n_BOOT_ID={'1' * 32}\n"
+    fields += f"_SYSTEMD_UNIT={unit}.service\nSYSLOG_IDENTIFIER={unit}\n_PID={minute + 100}\nPRIORITY={priority}\n"
+    return b"%bMESSAGE\n%b%b\n\n" % (fields.encode(), len(message).to_bytes(8, "little"), message)
+
+
+@pytest.fixture
+def tools(guard, home, tmp_path):
+    (tools := tmp_path / "bin").mkdir()
+    with Sshd(tmp_path / "server", environment={"PATH": f"{tools}:{os.defpath}", "TZ": "UTC"}) as server:
+        server.trust(home)
+        guard.add_host("app", server.host_file())
+        yield tools
+
+
+def add_program(path, text):
+    path.write_text(text)
+    path.chmod(0o755)
+
+
+def test_the_journal(ask, tools, tmp_path):
+    need(WRITER.exists() and shutil.which("journalctl"), "systemd-journal-remote")
+    records = [record(0, "shop", b"ready \xff"), record(1, "other", b"ERROR not ours")]
+    records += [record(minute, "shop", line.encode()) for minute in (2, 3) for line in TRACE.split("\n") if line]
+    records += [record(4, "shop", b"no space\non two lines", priority=3), record(9, "shop", b"bye")]
+    journal = tmp_path / "test.journal"
+    subprocess.run([WRITER, f"--output={journal}", "-"], input=b"".join(records), check=True, capture_output=True)
+    add_program(tools / "journalctl", f'#!/bin/sh\nexec {shutil.which("journalctl")} --file={journal} "$@"\n')
+
+    crash, severe = ask("unit:shop", host="app", errors=True).groups
+    assert (crash.count, crash.first[11:16], crash.last[11:16]) == (2, "00:02", "00:03")
+    assert crash.example.text.endswith("shop[102]: " + TRACE.replace("\n\n", "\n"))
+    assert severe.example.text.endswith("no space\non two lines")
+    assert ask("shop.service", host="app", limit=1).text().endswith("bye\n")
+    early = ask("journal:", host="app", since="2026-03-01", until="2026-03-01 00:02")
+    assert [entry.text.partition(": ")[2] for entry in early.entries] == ["ready \ufffd", "ERROR not ours"]
+    assert ask("unit:shop", host="app", since="2026-03-02").total == 0
+    assert "no entry at all" in ask("unit:shpo", host="app").result.reason
+
+
+@pytest.mark.parametrize(("program", "scheme"), [("docker", "docker:"), ("podman", "podman:"), ("kubectl", "pod:a/")])
+def test_containers(ask, tools, program, scheme):
+    add_program(tools / program, ENGINE.format(stream="" if program == "kubectl" else ">&2"))
+    (tools / f"{program}.trace").write_text(TRACE + "\n")
+    (group,) = ask(f"{scheme}shop", host="app", errors=True, since="2026-03-01T00:01").groups
+    assert (group.first, group.example.text.endswith(TRACE)) == ("2026-03-01T00:05:00+00:00", True)
+    assert "--since" in (tools / f"{program}.calls").read_text()
+    assert "No such container" in ask(f"{scheme}none", host="app").result.reason
+
+
+def test_a_deadline_keeps_what_was_read_and_progress_is_told(guard, tools):
+    add_program(tools / "docker", ENGINE.format(stream="") + 'yes "2026-03-01T00:06:00Z more" | head -9000; sleep 60\n')
+    done = guard("logs", "app", "docker:shop", "--errors", "--timeout", "4")
+    assert (done.returncode, b"NoSuchCart" in done.stdout) == (124, True)
+    assert b"reading docker:shop" in done.stderr
+    assert b"only a part" in done.stderr
