@@ -11,14 +11,9 @@ from pydantic import ValidationError
 
 from ssh_guard.gate import answers, approvals
 from ssh_guard.gate.approvals import Waiting
-from ssh_guard.gate.showing import lines_of
 from ssh_guard.mcp import clients
+from ssh_guard.mcp.forms import ANSWER
 from ssh_guard.mcp.reply import Reply
-from ssh_guard.visible import visible
-
-_FIELD = "approve"
-# Required, and with no default: some clients accept a form by themselves if it asks for nothing.
-_FORM = {"type": "object", "properties": {_FIELD: {"type": "boolean", "title": "Approve, once"}}, "required": [_FIELD]}
 
 
 class Questions:
@@ -27,20 +22,19 @@ class Questions:
     def __init__(self) -> None:
         self._open: dict[str, Waiting] = {}
 
-    def put(self, shown: Waiting) -> InputRequiredResult:
+    def put(self, shown: Waiting, form: ElicitRequestFormParams) -> InputRequiredResult:
         if len(self._open) >= approvals.MOST_REQUESTS:
             del self._open[next(iter(self._open))]
         state = secrets.token_hex(16)
         self._open[state] = shown
-        form = ElicitRequestFormParams(message=_message(shown), requested_schema=_FORM)
-        return InputRequiredResult(input_requests={_FIELD: ElicitRequest(params=form)}, request_state=state)
+        return InputRequiredResult(input_requests={ANSWER: ElicitRequest(params=form)}, request_state=state)
 
     def answered_in(self, params: CallToolRequestParams) -> tuple[Waiting, ElicitResult] | None:
         """An answer counts once, and only for the plan that was shown."""
         shown = self._open.pop(params.request_state or "", None)
         if shown is None:
             return None
-        answer = (params.input_responses or {}).get(_FIELD)
+        answer = (params.input_responses or {}).get(ANSWER)
         return shown, answer if isinstance(answer, ElicitResult) else ElicitResult(action="cancel")
 
 
@@ -51,11 +45,11 @@ def can_ask(context: ServerRequestContext[Any]) -> bool:
     return has_forms and not clients.may_be_an_agents_own()
 
 
-async def ask(context: ServerRequestContext[Any], shown: Waiting) -> ElicitResult | str:
+async def ask(context: ServerRequestContext[Any], form: ElicitRequestFormParams) -> ElicitResult | str:
     """On the older protocols, where the call stays open. A text says why there is no answer."""
     try:
         with anyio.fail_after(approvals.ANSWER_SECONDS):
-            return await context.session.elicit_form(_message(shown), _FORM, context.request_id)
+            return await context.session.elicit_form(form.message, form.requested_schema, context.request_id)
     except TimeoutError:
         return "expired"
     except (MCPError, ValidationError):
@@ -66,7 +60,7 @@ def settle(shown: Waiting, answer: ElicitResult | str) -> tuple[str, Reply | Non
     """Hand the answer to the gate. Returns what became of the question, and a reply if the gate did not take it."""
     if isinstance(answer, str):
         return answer, None
-    said = (answer.content or {}).get(_FIELD) if answer.action == "accept" else None
+    said = (answer.content or {}).get(ANSWER) if answer.action == "accept" else None
     if said is True:
         fate, result = "accepted", answers.approve(shown, by=answers.ELICITATION)
     elif said is False or answer.action == "decline":
@@ -74,7 +68,3 @@ def settle(shown: Waiting, answer: ElicitResult | str) -> tuple[str, Reply | Non
     else:
         return "dismissed", None
     return fate, Reply.of(result) if result.error_kind else None
-
-
-def _message(shown: Waiting) -> str:
-    return "\n".join([f"ssh-guard: approve request {shown.id}?", *map(visible, lines_of(shown))])

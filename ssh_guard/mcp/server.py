@@ -15,6 +15,7 @@ from ssh_guard.config.paths import find_project
 from ssh_guard.gate import approvals, callers
 from ssh_guard.gate.run import expect_many
 from ssh_guard.mcp import approval, clients
+from ssh_guard.mcp.forms import form_for
 from ssh_guard.mcp.reply import Reply
 from ssh_guard.mcp.tool import Call
 from ssh_guard.mcp.tools import TOOLS
@@ -48,9 +49,7 @@ class Door:
         )
         # The SDK's only middleware traces each request, which nothing here collects.
         self.server.middleware.clear()
-        # The launcher turns collection off, which suits only a short call. What has been imported stays for good.
-        gc.freeze()
-        gc.enable()
+        gc.freeze()  # What has been imported stays for good, and collecting would walk through it in mid-call.
 
     async def close(self) -> None:
         """Stop the commands that still run."""
@@ -64,9 +63,7 @@ class Door:
     ) -> CallToolResult | InputRequiredResult:
         if params.name not in self._tools:
             raise MCPError(INVALID_PARAMS, f"there is no such tool; the tools are {', '.join(self._tools)}")
-        handshake = context.session.client_params
-        name = handshake.client_info.name if handshake else ""
-        clients.current.set(clients.name_of(name, started_us=self._started_by_client))
+        clients.current.set(clients.name_of(_handshake(context), started_us=self._started_by_client))
         try:
             reply = await self._converse(context, params)
         except ConfigError as error:
@@ -90,9 +87,16 @@ class Door:
             if not approval.can_ask(context):
                 return Reply(reply.fields | {"dialog": "unsupported"})
             shown = approvals.find(reply.waiting_id)
+            form = form_for(shown, clients.name_of(_handshake(context), started_us=False))
+            if form is None:
+                return Reply(reply.fields | {"dialog": "too_long"})
             if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
-                return self._questions.put(shown)
-            answered = shown, await approval.ask(context, shown)
+                return self._questions.put(shown, form)
+            answered = shown, await approval.ask(context, form)
         fate, failure = await self._workers.run(lambda _: approval.settle(*answered))
         reply = failure or await self._workers.run(attempt)
         return Reply(reply.fields | {"dialog": fate})
+
+
+def _handshake(context: ServerRequestContext[Any]) -> str:
+    return params.client_info.name if (params := context.session.client_params) else ""
