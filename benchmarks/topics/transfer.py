@@ -69,5 +69,5 @@ def _large(guard, sftp, remote):
     }
     for name, (made, batch, arguments) in cases.items():
         commands = [Command("sftp", [*fresh, made, *sftp], batch), Command(name, [*fresh, made, *guard, *arguments])]
-        _, theirs, ours = compare(f"{MEGABYTES} MB: {name}", commands, rounds=3)
+        _, theirs, ours = compare(f"{MEGABYTES} MB: {name}", commands, rounds=5)
         print(f"  {ours / theirs:.2f} times the time of sftp, in {peak_megabytes(commands[1].arguments):.0f} MB")
