@@ -1,0 +1,67 @@
+"""Sessions opened ahead of a call."""
+
+import os
+import re
+import signal
+import subprocess
+import time
+
+import pytest
+
+from ssh_guard.transport import session, spares
+from ssh_guard.transport.control import Control, client_command
+from ssh_guard.transport.endpoint import Endpoint, Places
+
+
+@pytest.fixture
+def server(sshd, home, monkeypatch):
+    monkeypatch.setattr(session, "_spares", None)
+    sshd.trust(home)
+    endpoint = Endpoint("web", sshd.host, port=sshd.port, user=sshd.user, key_path=str(sshd.key_path))
+    return endpoint, Places(str(home / "pins"))
+
+
+def run(server, script="echo $$", *, repeatable=True):
+    session.keep_spares()
+    output = bytearray()
+    with session.Session(*server, timeout=60) as one:
+        assert one.run(script, stdout=output.extend, stderr=pytest.fail, repeatable=repeatable) == 0
+    return output.decode().strip()
+
+
+def spare_launcher(server):
+    """The process id of the launcher that waits."""
+    channel = session._spares._waiting[Control(*server).socket_path].channel
+    while b"ready" not in channel.events:
+        channel.exchange(session.Deadline(1))
+    return channel.events[b"ready"][1].decode()
+
+
+def test_only_a_repeatable_script_gets_the_spare(server):
+    run(server)
+    assert spare_launcher(server) == run(server)
+    assert spare_launcher(server) != run(server, repeatable=False)
+
+
+@pytest.mark.parametrize("victim", ["launcher", "master"])
+def test_a_spare_that_has_gone_silent_is_replaced(server, monkeypatch, victim):
+    monkeypatch.setattr(session, "PATIENCE_SECONDS", 1.0)
+    run(server)
+    pid = int(spare_launcher(server))
+    if victim == "master":
+        check = subprocess.run(client_command(Control(*server).socket_path, "-O", "check"), capture_output=True)
+        pid = int(re.search(rb"pid=(\d+)", check.stderr)[1])
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        assert run(server, "echo once") == "once"
+    finally:
+        os.kill(pid, signal.SIGKILL)
+
+
+def test_a_spare_ends_by_itself(server, monkeypatch):
+    monkeypatch.setattr(spares, "LIFE_SECONDS", 2.0)
+    run(server)
+    pid, deadline = spare_launcher(server), time.monotonic() + 30
+    while subprocess.run(["ps", "-p", pid], capture_output=True).returncode == 0:
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
