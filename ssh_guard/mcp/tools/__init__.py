@@ -1,7 +1,7 @@
 """Every tool. None manages hosts, trust or secrets."""
 
 from ssh_guard.mcp.tool import Tool
-from ssh_guard.mcp.tools import commands, files, hosts, logs
+from ssh_guard.mcp.tools import commands, files, hosts, logs, sql
 
 TOOLS = (
     Tool(hosts.list_hosts, changes=False, connects=False),
@@ -13,4 +13,6 @@ TOOLS = (
     Tool(files.edit_file, changes=True),
     Tool(files.transfer, changes=True),
     Tool(logs.logs, changes=False),
+    Tool(sql.sql, changes=False),
+    Tool(sql.sql_write, changes=True),
 )
