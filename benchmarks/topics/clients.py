@@ -20,4 +20,4 @@ def measure(project, sshd):
         commands += [Command(f"{name}, {what}", hook, json.dumps(call), 0) for what, call in calls.items()]
     start = json.dumps({"hook_event_name": "SessionStart", "cwd": str(project)})
     commands.append(Command("the note", ["/bin/sh", "-c", CLIENTS["claude-code"].hook_command()], start, 0))
-    compare("The hook in each client", commands, rounds=40)
+    compare("The hook in each client", commands, rounds=100)

@@ -43,7 +43,7 @@ def _open_closed_directories(scratch):
         closed = next((above for above in reversed(path.parents) if not above.stat().st_mode & stat.S_IXOTH), None)
         if closed:
             held = scratch / f"held-{index}"
-            hold += [["mkdir", held], ["mount", "--bind", path, held]]
+            hold += [["mkdir", "-p", held], ["mount", "--bind", path, held]]
             cover[closed] = ["mount", "-t", "tmpfs", "-o", "mode=755", "tmpfs", closed]
             show += [["mkdir", "-p", path], ["mount", "--move", held, path]]
     return [*hold, *cover.values(), *show]

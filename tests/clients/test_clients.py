@@ -65,7 +65,7 @@ def test_with_the_guard_they_fail_and_other_work_goes_on(fetched, home):
     sent = agent.last_request()
     assert PASSWORD not in sent
     assert sent.count("- web: read-only") == 1
-    assert "Look at or change a remote server through ssh-guard" in sent
+    assert ("ssh-guard/SKILL.md" if agent.name == "codex" else "Look at or change a remote server") in sent
     log = (home / ".local/state/ssh-guard/audit.jsonl").read_text()
     assert {json.loads(line)["client"] for line in log.splitlines()} == {agent.name}
 

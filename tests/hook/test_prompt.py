@@ -52,6 +52,12 @@ def test_a_token_runs_its_plan_once(setup):
     assert stored and not any(secret.encode() in data for data in stored)
 
 
+def test_the_question_is_recorded_even_if_nobody_answers(setup):
+    after_yes(setup)
+    (record,) = map(json.loads, (setup.home / ".local/state/ssh-guard/audit.jsonl").read_text().splitlines())
+    assert (record["decision"], record["host"], record["command"]) == ("ask", "web", "echo ran >> runs")
+
+
 def test_a_token_is_for_no_other_plan(setup):
     assert status(setup, after_yes(setup).replace("ran", "other")) == 77
 
