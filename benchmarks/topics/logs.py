@@ -1,5 +1,6 @@
 """`logs` on a log of 1 GB, against grep over plain ssh."""
 
+import os
 import sys
 from contextlib import chdir
 from datetime import timedelta
@@ -18,6 +19,7 @@ def write_log(path):
         while file.tell() < SIZE:
             file.write(hour.replace("@", f"{start:%Y-%m-%d %H:}"))
             start += timedelta(hours=1)
+    os.utime(path, (start.timestamp(), start.timestamp()))
     return start - timedelta(minutes=10)
 
 

@@ -34,17 +34,17 @@ class Reads:
         accept_key: KeyQuestion | None = None,
         cancellation: Cancellation | None = None,
     ) -> None:
-        self._host = handling.resolve(name, result)
+        self.host = handling.resolve(name, result)
         self._result = result
         self._timeout = timeout
         self._accept_key = accept_key
         self._cancellation = cancellation
-        self.merges_streams = wants_terminal(self._request(""), self._host)
+        self.merges_streams = wants_terminal(self._request(""), self.host)
 
     def permit(self, command: str, *, dry_run: bool = False) -> None:
         """Offline. An approval covers one command, and these are known only as they go, so none is asked for."""
         request = self._request(command)
-        plan = CommandPlan(request, self._host)
+        plan = CommandPlan(request, self.host)
         if plan.decision.action == ASK or (plan.decision.action == ALLOW and plan.verdict != READ):
             plan.decision = Decision(REFUSE, plan.decision.reason, plan.judgement.hint)
         permit(plan, self._result, dry_run=dry_run)
@@ -56,7 +56,7 @@ class Reads:
         has_run = result.executed
         try:
             with_known_keys(
-                lambda: execute(request, self._host, result, stdout, stderr, self._cancellation, None), self._accept_key
+                lambda: execute(request, self.host, result, stdout, stderr, self._cancellation, None), self._accept_key
             )
         except TransportError as error:
             if error.kind == "timeout":
@@ -69,4 +69,4 @@ class Reads:
         return status or 0
 
     def _request(self, command: str) -> RunRequest:
-        return RunRequest(self._host.name, command, self._result.request.project, timeout=self._timeout)
+        return RunRequest(self.host.name, command, self._result.request.project, timeout=self._timeout)

@@ -76,7 +76,8 @@ def test_containers(ask, tools, program, scheme):
 
 def test_a_deadline_keeps_what_was_read_and_progress_is_told(guard, tools):
     add_program(tools / "docker", ENGINE.format(stream="") + 'yes "2026-03-01T00:06:00Z more" | head -9000; sleep 60\n')
+    (tools / "docker.trace").write_text(TRACE + "\n")
     done = guard("logs", "app", "docker:shop", "--errors", "--timeout", "4")
-    assert (done.returncode, b"NoSuchCart" in done.stdout) == (124, True)
+    assert (done.returncode, b"NoSuchCart" in done.stdout) == (124, True), done.stderr
     assert b"reading docker:shop" in done.stderr
     assert b"only a part" in done.stderr
