@@ -5,8 +5,22 @@ from typing import Annotated
 
 import typer
 
-from ssh_guard.cli import approve, audit, check, file_help, host, install, output, rules, run_help, secret, trust
+from ssh_guard.cli import (
+    approve,
+    audit,
+    check,
+    file_help,
+    host,
+    install,
+    output,
+    rules,
+    run_help,
+    runbook,
+    secret,
+    trust,
+)
 from ssh_guard.cli.doctor import doctor
+from ssh_guard.cli.inspect_options import INSPECT
 from ssh_guard.cli.logs import logs
 from ssh_guard.cli.mcp import mcp
 from ssh_guard.cli.open import close, open_host
@@ -21,6 +35,8 @@ app.command(context_settings=check.SETTINGS)(check.check)
 app.add_typer(file_help.app, name="file")
 app.command()(logs)
 app.command("sql", help=SQL.help)(file_help.help_command(SQL))
+app.command("inspect", help=INSPECT.help)(file_help.help_command(INSPECT))
+app.add_typer(runbook.app, name="runbook")
 app.command()(rules.rules)
 app.command()(trust.trust)
 app.command()(approve.approve)

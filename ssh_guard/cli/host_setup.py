@@ -31,6 +31,7 @@ _FLAGS = {
     "SSH_REMOTE_PATH": ("--remote-path", "PATH", "The directory that commands start in."),
     "SSH_ACCESS": ("--access", "LEVEL", "read-only, approve or read-write."),
     "SSH_PTY": ("--pty", "yes|no", "Give commands a terminal, for a sudo that needs one."),
+    "SSH_DIALECT": ("--dialect", "shell|routeros", "What reads the commands there."),
     "SSH_ENVIRONMENT": ("--environment", "NAME", "Such as prod or staging."),
     "SSH_GROUPS": ("--group", "GROUP", "Its groups; may be repeated."),
     "SSH_TAGS": ("--tag", "KEY[=VALUE]", "Its tags; may be repeated."),

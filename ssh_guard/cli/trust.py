@@ -29,13 +29,21 @@ def trust(
     raise typer.Exit(0 if all(accepted.values()) else REFUSED)
 
 
-def _accept(path: str, terms: dict[str, str], yes: bool) -> bool:
+def changes(path: str, terms: dict[str, str], *, whole: bool = False) -> list[str]:
+    """How the terms differ from those last accepted. With `whole`, those that stay are among the lines too."""
     earlier = records.accepted_terms(path) or {}
-    lines = [f"{path} widens what an agent may do:"]
-    for name in sorted({*earlier, *terms}):
-        if earlier.get(name) != terms.get(name):
-            lines += [f"  - {name}: {earlier[name]}"] if name in earlier else []
-            lines += [f"  + {name}: {terms[name]}"] if name in terms else []
+    lines = []
+    for name in terms | earlier:
+        is_same = earlier.get(name) == terms.get(name)
+        for sign, source in [(" ", terms)] * whole if is_same else [("-", earlier), ("+", terms)]:
+            if name in source:
+                first, *rest = source[name].split("\n")
+                lines += [f"  {sign} {name}: {first}", *(f"  {sign}   | {line}" for line in rest)]
+    return lines
+
+
+def _accept(path: str, terms: dict[str, str], yes: bool) -> bool:
+    lines = [f"{path} widens what an agent may do:", *changes(path, terms)]
     if yes:
         output.say(*lines)
     elif not prompts.confirm("Trust this file?", *lines):

@@ -15,9 +15,11 @@ if TYPE_CHECKING:
     Judge = Callable[[str], dict[str, object]]
 
 
-def make_judge(project: str | None, *, local: bool) -> Judge:
+def make_judge(project: str | None, *, local: bool, dialect: str = "shell") -> Judge:
     if local:
         return _judge_as_hook
+    if dialect == "routeros":
+        return _judge_for_routeros
     from ssh_guard.config.rules import Rules
     from ssh_guard.readonly.classify import classify
 
@@ -31,6 +33,13 @@ def make_judge(project: str | None, *, local: bool) -> Judge:
     return judge
 
 
+def _judge_for_routeros(command: str) -> dict[str, object]:
+    from ssh_guard.readonly.routeros.classify import classify
+
+    judgement = classify(command)
+    return _answer(judgement.verdict, judgement.reason, judgement.hint)
+
+
 def _judge_as_hook(command: str) -> dict[str, object]:
     from ssh_guard.hook.decide import judge_command
 
@@ -40,10 +49,10 @@ def _judge_as_hook(command: str) -> dict[str, object]:
     return _answer("block", block.reason, block.hint)
 
 
-def answer_lines(project: str | None, *, local: bool) -> int:
+def answer_lines(project: str | None, *, local: bool, dialect: str = "shell") -> int:
     """One verdict for each line of stdin. A bad line is answered too, so that the later answers keep their places."""
     status = 0
-    judge = make_judge(project, local=local)
+    judge = make_judge(project, local=local, dialect=dialect)
     for number, line in enumerate(sys.stdin.buffer, 1):
         if not line.strip():
             continue

@@ -38,6 +38,7 @@ KEYS = {
     "SSH_SUDO": Key(values.switch, default="no", grants="lets an agent use sudo"),
     "SSH_SUDO_PASSWORD": Key(values.text, secret=True),
     "SSH_PTY": Key(values.switch, default="no"),
+    "SSH_DIALECT": Key(values.dialect, default="shell"),
     "SSH_DB_ENGINE": Key(values.engine),
     "SSH_DB_NAME": Key(values.path),
     "SSH_DB_USER": Key(values.user),

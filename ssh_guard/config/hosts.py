@@ -56,6 +56,18 @@ class Host:
         return self.settings.get("SSH_SUDO") == "yes"
 
     @property
+    def is_routeros(self) -> bool:
+        return self.settings.get("SSH_DIALECT") == "routeros"
+
+    def as_if(self, key: str, value: str) -> Host:
+        """The same host with another setting, for a plan."""
+        from copy import copy
+
+        host = copy(self)
+        host.settings = self.settings | {key: value}
+        return host
+
+    @property
     def key_path(self) -> str | None:
         """Absolute, so that a call means the same from every directory."""
         if "SSH_KEY_PATH" not in self.settings:

@@ -67,6 +67,12 @@ def access(value: str) -> str:
     raise ValueError("must be read-only, approve or read-write")
 
 
+def dialect(value: str) -> str:
+    if value.lower() not in ("shell", "routeros"):
+        raise ValueError("must be shell or routeros")
+    return value.lower()
+
+
 def switch(value: str) -> str:
     if value.lower() in ("yes", "true", "on", "1"):
         return "yes"

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from ssh_guard.config.hosts import Hosts
+from ssh_guard.config.errors import ConfigError
+from ssh_guard.config.hosts import Host, Hosts
 from ssh_guard.gate.capture import Capture
 from ssh_guard.gate.host_directory import sign_in_method
 from ssh_guard.gate.request import RunRequest
@@ -72,6 +73,8 @@ def check_host(
         result = run(request, printed.write, lambda _: None, accept_key=accept_key, cancellation=cancellation)
         return result, printed.text()
 
+    if _is_routeros(name, project):
+        return _check_router(name, Hosts(project).resolve(name), read)
     lookups = "; ".join(f"command -v {tool} >/dev/null || echo missing={tool}" for tool in (*TOOLS, "sudo"))
     first, report = read(f'echo "kernel=$(uname -srm)"; cat /etc/os-release; {lookups}')
     if first.error_kind:
@@ -91,6 +94,23 @@ def check_host(
         latency_ms=None if second.error_kind else second.duration_ms,
         missing_tools=[tool for tool in needed if ("missing", tool) in pairs],
     )
+
+
+def _is_routeros(name: str, project: str | None) -> bool:
+    try:
+        return Hosts(project).resolve(name).is_routeros
+    except ConfigError:
+        return False  # The first read meets the same fault, and records it.
+
+
+def _check_router(name: str, host: Host, read: Callable[[str], tuple[Result, str]]) -> Check:
+    first, report = read("/system resource print")
+    if first.error_kind:
+        return Check(name, first)
+    second = read("/system identity print")[0]
+    system = f"RouterOS {report.partition('version:')[2].partition(chr(10))[0].strip()[:200]}".strip()
+    latency_ms = None if second.error_kind else second.duration_ms
+    return Check(name, second, host.address, sign_in_method(host), system, first.duration_ms, latency_ms)
 
 
 def check_hosts(

@@ -11,6 +11,7 @@ from ssh_guard.gate.plan import CommandPlan
 from ssh_guard.gate.request import RunRequest
 from ssh_guard.readonly.verdict import READ
 from ssh_guard.transport.deadline import Deadline
+from ssh_guard.transport.errors import NoShell
 from ssh_guard.transport.session import Session
 
 TYPE_CHECKING = False
@@ -48,6 +49,8 @@ class Link:
 
     def open_early(self) -> None:
         """Have the first command's session start while the caller decides. Signs in nowhere and runs nothing."""
+        if self.host.is_routeros:
+            return
         self._endpoint = endpoint_of(self.host)
         self._early = Session(self._endpoint, places(), timeout=self._request.timeout, cancellation=self._cancellation)
         self._early.open_early()
@@ -93,6 +96,8 @@ class Link:
         return self._sftp
 
     def _session(self) -> Session:
+        if self.host.is_routeros:
+            raise NoShell("config", f"{self.host.name} runs RouterOS, and this needs a shell")
         endpoint = self._reach()
         self._deadline.check(f"working on {self.host.name}")
         seconds = round(self._deadline.remaining(), 1)
@@ -101,7 +106,9 @@ class Link:
 
     def _plan(self, command: str, *, posix: bool = False) -> CommandPlan:
         request = RunRequest(self.host.name, command, self._request.project, allow_write=self._request.allow_write)
-        return CommandPlan(request, self.host, posix=posix)
+        # On a router no command runs, but its plan still speaks for the same read through SFTP.
+        host = self.host.as_if("SSH_DIALECT", "shell") if self.host.is_routeros else self.host
+        return CommandPlan(request, host, posix=posix)
 
     def _reach(self) -> Endpoint:
         self._endpoint = self._endpoint or endpoint_of(self.host)

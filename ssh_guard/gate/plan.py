@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ssh_guard.transport.sudo import Sudo
 
 # With the address, these settings say where an action lands and as whom.
-_PLACING_KEYS = ("SSH_REMOTE_PATH", "SSH_KEY_PATH", "SSH_EXTRA_OPTS", "SSH_BIND")
+PLACING_KEYS = ("SSH_REMOTE_PATH", "SSH_KEY_PATH", "SSH_EXTRA_OPTS", "SSH_BIND", "SSH_DIALECT")
 
 
 class Plan:
@@ -59,7 +59,7 @@ class Plan:
     def hash(self) -> str:
         """Covers what would happen and where. `detail` only illustrates: what it shows must be bound by `terms`."""
         places = sorted(
-            digest(host.name, digest(*_way_to(host)), *(host.settings.get(key, "") for key in _PLACING_KEYS))
+            digest(host.name, digest(*_way_to(host)), *(host.settings.get(key, "") for key in PLACING_KEYS))
             for host in self.hosts
         )
         terms = (part for term in sorted(self.terms.items()) for part in term)
@@ -121,7 +121,7 @@ class CommandPlan(Plan):
         self.pty = wants_terminal(request, host)
         sudo = sudo_of(host) if "sudo" in request.command else None
         sudo_options = sudo.options if sudo else ("-n",)
-        key: object = (posix, self.directory, self.pty, sudo_options)
+        key: object = (posix, self.directory, self.pty, sudo_options, host.is_routeros and host.path)
         if key not in shared.judgements:
             shared.judgements[key] = self._judge(shared, sudo_options)
         self.judgement = judgement = shared.judgements[key]
@@ -153,6 +153,10 @@ class CommandPlan(Plan):
         self.notices = shared.rules.notices()
 
     def _judge(self, shared: Shared, sudo_options: tuple[str, ...]) -> Judgement:
+        if self.host.is_routeros:
+            from ssh_guard.gate import routeros
+
+            return routeros.judge(self)
         from ssh_guard.readonly.classify import classify
 
         judgement = classify(
@@ -170,6 +174,11 @@ class CommandPlan(Plan):
         return judgement
 
     def _examine(self, shared: Shared) -> Findings:
+        if self.host.is_routeros:
+            from ssh_guard.gate import routeros
+
+            denials = [*self.limits.denied, *shared.rules.book.denied]
+            return routeros.examine(self.request.command, self.judgement, denials)
         if self.judgement.verdict == READ and not (self.limits.denied or self.limits.reach):
             return Findings(self.judgement)
         from ssh_guard.gate.findings import examine

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from ssh_guard.gate.result import Result
     from ssh_guard.transport.crowd import Crowd
     from ssh_guard.transport.deadline import Cancellation
+    from ssh_guard.transport.endpoint import Endpoint
     from ssh_guard.transport.session import Session
 
     Sink = Callable[[bytes], object]
@@ -30,11 +31,11 @@ _NOT_FOUND = 127
 
 
 class Part:
-    """A request's place in a run on several hosts, which has made its plan and may leave it less time."""
+    """A request's place in a fleet's run or a runbook's, which has made its plan and may leave it less time."""
 
     __slots__ = ("crowd", "plan", "timeout", "whole")
 
-    def __init__(self, plan: CommandPlan, whole: Result, crowd: Crowd, timeout: float) -> None:
+    def __init__(self, plan: CommandPlan, whole: Result, crowd: Crowd | None, timeout: float) -> None:
         self.plan = plan
         self.whole = whole
         self.crowd = crowd
@@ -55,7 +56,7 @@ def run(
     def action(result: Result) -> None:
         admit(request, result, cancellation)
         if part:
-            result.whole, result.details["fleet"] = part.whole, part.whole.request.id
+            result.whole, result.details[part.whole.request.action] = part.whole, part.whole.request.id
         host = handling.receive(part.plan.host, result) if part else handling.resolve(request.host, result)
         if request.dry_run or (part and part.plan.decision.action == REFUSE):
             _approved_script(part.plan if part else CommandPlan(request, host), result)
@@ -112,6 +113,9 @@ def execute(
     cancellation: Cancellation | None,
     part: Part | None,
 ) -> None:
+    if host.is_routeros:
+        _execute_on_console(request, host, result, stdout, stderr, cancellation, part)
+        return
     from ssh_guard.transport.session import Session
 
     endpoint = endpoint_of(host)
@@ -120,10 +124,7 @@ def execute(
     with Session(endpoint, places(), timeout=timeout, cancellation=cancellation, crowd=crowd) as session:
         # Over a connection that is already there, the launcher starts while the classifier loads. Nothing runs yet.
         session.open_early(pty=pty)
-        plan = result.plan = part.plan if part else CommandPlan(request, host)
-        if plan.decision.action != REFUSE and not request.allow_write:
-            require_open(endpoint, plan.limits.require_open)
-        carry_out(session, plan, result, stdout, stderr)
+        carry_out(session, _plan_for(request, host, endpoint, result, part), result, stdout, stderr)
 
 
 def carry_out(session: Session, plan: CommandPlan, result: Result, stdout: Sink, stderr: Sink) -> None:
@@ -150,3 +151,33 @@ def carry_out(session: Session, plan: CommandPlan, result: Result, stdout: Sink,
     result.executed = True
     if result.exit_code == _NOT_FOUND:
         result.hint = "A program was not found. No profile is read, so one outside the default PATH needs its path."
+
+
+def _execute_on_console(
+    request: RunRequest,
+    host: Host,
+    result: Result,
+    stdout: Sink,
+    stderr: Sink,
+    cancellation: Cancellation | None,
+    part: Part | None,
+) -> None:
+    from ssh_guard.transport.deadline import Deadline
+    from ssh_guard.transport.routeros import ConsoleSession
+
+    endpoint = endpoint_of(host)
+    timeout, crowd = (part.timeout, part.crowd) if part else (request.timeout, None)
+    session = ConsoleSession(endpoint, places(), Deadline(timeout, cancellation), crowd)
+    script = _approved_script(_plan_for(request, host, endpoint, result, part), result)
+    try:
+        result.exit_code = session.run(script, stdout, stderr)
+    finally:
+        result.executed = None if session.executed else False
+    result.executed = True
+
+
+def _plan_for(request: RunRequest, host: Host, endpoint: Endpoint, result: Result, part: Part | None) -> CommandPlan:
+    plan = result.plan = part.plan if part else CommandPlan(request, host)
+    if plan.decision.action != REFUSE and not request.allow_write:
+        require_open(endpoint, plan.limits.require_open)
+    return plan

@@ -45,7 +45,7 @@ def sign_in(
         result.exit_code = interactive.shell(
             endpoint_of(host, ask_secret),
             places(),
-            directory=host.settings.get("SSH_REMOTE_PATH"),
+            directory=None if host.is_routeros else host.settings.get("SSH_REMOTE_PATH"),
             sudo=sudo,
             sudo_password=secrets.source(host, secrets.SUDO, ask_secret),
             local_forwards=items(host.settings.get("SSH_LOCAL_FORWARD", "")),

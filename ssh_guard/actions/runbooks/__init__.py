@@ -1,0 +1,1 @@
+"""Runbooks: named steps with parameters, which a person can hand over to an agent."""

@@ -1,0 +1,52 @@
+"""Where runbooks are: in the user's own folder, and in the project's. Of two with one name, the user's counts."""
+
+from __future__ import annotations
+
+import os
+
+from ssh_guard.config import paths, values
+from ssh_guard.config.errors import ConfigError, nearest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ssh_guard.actions.runbooks.model import Runbook
+
+_SUFFIXES = (".md", ".json")
+
+
+def directories(project: str | None) -> list[str]:
+    own = os.path.join(paths.config_directory(), "runbooks")
+    return [own, os.path.join(project, "ssh", "runbooks")] if project else [own]
+
+
+def files(project: str | None) -> dict[str, list[str]]:
+    """Each name, with the files that have it in the first folder that has any."""
+    found: dict[str, list[str]] = {}
+    for directory in reversed(directories(project)):
+        here: dict[str, list[str]] = {}
+        for file_name in sorted(os.listdir(directory)) if os.path.isdir(directory) else ():
+            name, suffix = os.path.splitext(file_name)
+            path = os.path.join(directory, file_name)
+            if suffix in _SUFFIXES and values.is_host_name(name) and name != "README" and os.path.isfile(path):
+                here.setdefault(name, []).append(path)
+        found |= here
+    return dict(sorted(found.items()))
+
+
+def load(name: str, project: str | None) -> Runbook:
+    from ssh_guard.actions.runbooks.reading import read
+    from ssh_guard.gate.local_sources import check_path
+
+    known = files(project)
+    if name not in known:
+        match = nearest(name, known)
+        listing = f"The runbooks are: {', '.join(known)}." if known else f"Write one in {directories(project)[-1]}."
+        raise ConfigError(
+            f"there is no runbook {name[:80]!r}", f"Did you mean {match}? {listing}" if match else listing
+        )
+    path, *others = known[name]
+    if others:
+        raise ConfigError(f"{path} and {others[0]} have the same name", "Rename one of them.")
+    if os.path.islink(path):
+        check_path(path, project)  # A fault quotes the file, so a link must not lead to a key.
+    return read(name, path)

@@ -1,0 +1,74 @@
+"""What `runbook list` and `runbook show` say. Nothing here connects."""
+
+from typing import Any
+
+from ssh_guard.actions.runbooks import library
+from ssh_guard.actions.runbooks.binding import Template, check_values
+from ssh_guard.actions.runbooks.running import plan_of
+from ssh_guard.actions.runbooks.trust import Trust
+from ssh_guard.config.errors import ConfigError
+from ssh_guard.gate import masking
+from ssh_guard.gate.confinement import offered_hosts
+from ssh_guard.gate.decision import ALLOW, ASK, NotAllowed
+from ssh_guard.gate.plan import Shared
+from ssh_guard.readonly.classify import classify
+from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS
+
+
+def listing(project: str | None) -> list[dict[str, Any]]:
+    """One broken file does not hide the others."""
+    entries = []
+    for name in library.files(project):
+        try:
+            entries.append(summary(Trust(library.load(name, project), project)))
+        except (ConfigError, NotAllowed) as error:
+            entries.append({"name": name, "trust": "broken", "description": masking.redact(str(error))})
+    return entries
+
+
+def summary(trust: Trust) -> dict[str, Any]:
+    runbook = trust.runbook
+    parameters = {
+        name: {
+            "pattern": each.pattern,
+            "default": each.default and masking.redact(f"{name}={each.default}").removeprefix(f"{name}="),
+            "description": each.description,
+        }
+        for name, each in runbook.parameters.items()
+    }
+    return {
+        "name": runbook.name,
+        "description": masking.redact(runbook.description),
+        "path": runbook.path,
+        "host": runbook.host or None,
+        "hosts": runbook.hosts,
+        "trust": trust.state,
+        "digest": trust.digest,
+        "params": parameters,
+    }
+
+
+def preview(name: str, host_name: str | None, given: dict[str, str], project: str | None) -> dict[str, Any]:
+    """A step's verdict needs its values, and its decision a host too. Raises `ConfigError` and `NotAllowed`."""
+    runbook = library.load(name, project)
+    trust, values, shared = Trust(runbook, project), check_values(runbook, given), Shared(project)
+    if not host_name and runbook.host in trust.hosts:
+        host_name = runbook.host
+    host = offered_hosts(project).resolve(host_name) if host_name else None
+    steps = []
+    for step in runbook.steps:
+        template = Template(runbook, step, routeros=bool(host and host.is_routeros))
+        command, verdict, decision = step.command, None, None
+        if missing := [needed for needed in template.needs if needed not in values]:
+            reason = f"it depends on the value of {', '.join(missing)}"
+        elif host:
+            plan = plan_of(trust, step, template.bind(values), host, shared, DEFAULT_TIMEOUT_SECONDS)
+            command, verdict, decision, reason = plan.text, plan.verdict, plan.decision.action, plan.decision.reason
+            if step.confirm and decision == ALLOW:
+                decision, reason = ASK, "a person must confirm it"
+        else:
+            judgement = classify(command := template.bind(values), rules=shared.rules.book)
+            verdict, reason = judgement.verdict, judgement.reason
+        shown = {"command": masking.redact(command), "reason": masking.redact(reason, quoting=command)}
+        steps.append({"name": step.name, "confirm": step.confirm, "verdict": verdict, "decision": decision, **shown})
+    return summary(trust) | {"on": host and host.name, "steps": steps}

@@ -1,0 +1,28 @@
+"""The options of `ssh-guard inspect`, declared once for the command line and its help."""
+
+from __future__ import annotations
+
+from ssh_guard.cli.verbs import Verb
+from ssh_guard.run_options import OPTIONS as RUN_OPTIONS
+from ssh_guard.run_options import Option
+
+_OPTIONS = (
+    Option(
+        "--max-age", "Reuse a result that is at most this old, if the host key and the boot are the same.", "SECONDS"
+    ),
+    Option("--param", "A value for a topic of your own. May be repeated.", "NAME=VALUE"),
+    *(RUN_OPTIONS[flag] for flag in ("--json", "--timeout")),
+)
+INSPECT = Verb(
+    "HOST [TOPIC]",
+    _OPTIONS,
+    "Look a server over in one round trip. TOPIC is system (the default), network, docker, nginx, or a runbook.",
+)
+
+
+def values_in(pairs: list[str]) -> dict[str, str]:
+    """From the words given to `--param`. Raises ValueError."""
+    values = dict(pair.partition("=")[::2] for pair in pairs)
+    if len(values) < len(pairs) or not all("=" in pair for pair in pairs):
+        raise ValueError("--param takes NAME=VALUE, once for each name")
+    return values
