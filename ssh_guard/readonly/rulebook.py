@@ -21,6 +21,8 @@ SYSTEM_DIRECTORIES = (
     *("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin", "/snap/bin"),
     *("/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin", "/run/current-system/sw/bin"),
 )
+# Like the code, they are loaded once in a process.
+_built_in: dict[str, bytes] = {}
 
 
 class RuleBook:
@@ -29,7 +31,9 @@ class RuleBook:
     def __init__(self, allowed: Mapping[str, Table] | None = None, denied: Sequence[Table] = ()) -> None:
         self.denied = denied
         self._tables = dict(allowed or {})
-        self._packed: dict[str, bytes] = compiled.load("rules", _sources(), _pack_built_in_rules)
+        if not _built_in:
+            _built_in.update(compiled.load("rules", _sources(), _pack_built_in_rules))
+        self._packed = _built_in
 
     def names(self) -> Iterable[str]:
         return {*self._packed, *self._tables}

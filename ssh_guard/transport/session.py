@@ -170,13 +170,16 @@ class Session:
         self.executed = True
         channel.send(message)
         if repeatable and _spares:
-            if self._is_spare and not self._has_started(channel, stdout, stderr):
+            if not self._is_spare:
+                _spares.open(self._control.socket_path)
+            elif not self._has_started(channel, stdout, stderr):
                 self.close()
                 self.executed = False
                 return self.run(script, stdout=stdout, stderr=stderr, directory=directory, posix_script=posix_script)
-            _spares.open(self._control.socket_path)
         self._stream(channel, stdin)
         status = self._outcome(channel, directory)
+        if _spares and self._is_spare:
+            _spares.open(self._control.socket_path)  # Only now, since its start would slow the command down.
         if status and sudo and (refusal := sudo.refusal()):
             raise refusal
         return status

@@ -1,7 +1,7 @@
 """Sessions opened ahead of a call, for a process that makes many. Starting the launcher is most of a short command.
 
-A spare has not seen any script. It is asked for while another session is open, so on a server that allows only one
-it is refused, and never takes the last place from other callers.
+A spare has not seen any script. The first is asked for while another session is open, so it is refused where it
+would take the server's last place from other callers. Each later one takes the place of the one before.
 """
 
 from __future__ import annotations
