@@ -51,6 +51,10 @@ def _dispatch(arguments: list[str], project: str | None) -> int:
         from ssh_guard.cli.inspect import inspect
 
         return inspect(arguments[1:], project)
+    if arguments[:1] == ["terminal"]:
+        from ssh_guard.cli.terminal import terminal
+
+        return terminal(arguments[1:], project)
     if arguments[:1] == ["check"] and sorted(arguments[1:]) in (["--jsonl"], ["--jsonl", "--local"]):
         from ssh_guard.cli.verdicts import answer_lines
 

@@ -25,6 +25,7 @@ from ssh_guard.cli.logs import logs
 from ssh_guard.cli.mcp import mcp
 from ssh_guard.cli.open import close, open_host
 from ssh_guard.cli.people import record_refusal, refusal_of
+from ssh_guard.cli.share import share, terminal_help
 from ssh_guard.cli.sql_options import SQL
 from ssh_guard.cli.tunnel import tunnel
 from ssh_guard.gate.result import REFUSED
@@ -46,6 +47,8 @@ app.add_typer(secret.app, name="secret")
 app.command("open")(open_host)
 app.command()(close)
 app.command()(tunnel)
+app.command()(share)
+app.command("terminal")(terminal_help)
 app.command()(mcp)
 app.command()(audit.audit)
 app.command()(doctor)

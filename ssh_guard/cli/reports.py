@@ -13,12 +13,16 @@ _LEADS = {"refused": "refused: ", "approval_required": "approval required: "}
 
 
 def say_how_it_ended(result: Result, nothing_happened: str = "Nothing ran.") -> None:
-    if result.reason:
-        line = f"{_LEADS.get(result.error_kind or '', '')}{result.reason.rstrip('.')}."
-        if result.executed is False and nothing_happened not in (result.hint or ""):
+    say_ending(result.error_kind, result.reason, result.hint, nothing_happened if result.executed is False else "")
+
+
+def say_ending(error_kind: str | None, reason: str | None, hint: str | None, nothing_happened: str) -> None:
+    if reason:
+        line = f"{_LEADS.get(error_kind or '', '')}{reason.rstrip('.')}."
+        if nothing_happened not in (hint or ""):
             line += f" {nothing_happened}"
         output.say(line)
-    output.say(result.hint)
+    output.say(hint)
 
 
 def masking_notice(count: int) -> str:

@@ -11,18 +11,22 @@ from ssh_guard.gate.shell import open_shell
 
 
 def shell(name: str, project: str | None, *, sudo: bool) -> int:
-    if not name:
-        hosts = Hosts(project)
-        if not hosts.names():
-            output.say("there is no host to choose from.", hosts.how_to_add_one)
-            return FAILED
-        name = prompts.choose("Which host?", {choice: _summary(hosts, choice) for choice in hosts.names()}) or ""
-        if not name:
-            return INTERRUPTED
-    result = open_shell(ShellRequest(name, project, sudo=sudo), accept_key=prompts.accept_key, ask_secret=ask_secret)
+    chosen = name or choose_host(project)
+    if isinstance(chosen, int):
+        return chosen
+    result = open_shell(ShellRequest(chosen, project, sudo=sudo), accept_key=prompts.accept_key, ask_secret=ask_secret)
     say_how_it_ended(result)
     output.say(*result.notices)
     return result.exit_status
+
+
+def choose_host(project: str | None) -> str | int:
+    """A name from the menu, or the exit status if none was chosen."""
+    hosts = Hosts(project)
+    if not hosts.names():
+        output.say("there is no host to choose from.", hosts.how_to_add_one)
+        return FAILED
+    return prompts.choose("Which host?", {choice: _summary(hosts, choice) for choice in hosts.names()}) or INTERRUPTED
 
 
 def _summary(hosts: Hosts, name: str) -> str:

@@ -1,0 +1,104 @@
+"""Find the shared terminals, and call their API. This side judges nothing."""
+
+from __future__ import annotations
+
+import os
+from _socket import AF_UNIX, SOCK_STREAM, socket
+
+from ssh_guard import fastjson
+from ssh_guard.transport.control import is_private
+from ssh_guard.transport.deadline import Deadline
+from ssh_guard.transport.endpoint import Places
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from ssh_guard.transport.deadline import Cancellation
+
+    Fields = dict[str, Any]
+
+PREFIX = "/api/v1/"
+CLIENT_HEADER = "SSH-Guard-Client"
+PROJECT_HEADER = "SSH-Guard-Project"
+DEFAULT_LINES = 200
+_STATUS_SECONDS = 2.0
+# Beyond a command's own deadline: for the look at the prompt, and for stopping it.
+_ANSWER_SECONDS = 30.0
+
+
+def directory() -> str:
+    return os.path.join(Places("").control_directory, "terminals")
+
+
+def failure(error_kind: str, reason: str, hint: str = "", *, executed: bool | None = False) -> Fields:
+    return {"executed": executed, "error_kind": error_kind, "reason": reason, "hint": hint or None}
+
+
+class Terminals:
+    """Those that a caller named `client` may choose from. `is_offered` is given each one's status."""
+
+    def __init__(
+        self,
+        project: str | None,
+        client: str,
+        cancellation: Cancellation | None = None,
+        is_offered: Callable[[Fields], bool] = bool,
+    ) -> None:
+        escaped = "".join(f"%{byte:02X}" for byte in os.fsencode(project or ""))
+        self._headers = f"{CLIENT_HEADER}: {client}\r\n{PROJECT_HEADER}: {escaped}\r\n"
+        self._cancellation = cancellation
+        self._is_offered = is_offered
+
+    def statuses(self, wanted: str | None = None) -> list[Fields]:
+        """`wanted` is a terminal's number or its host's name."""
+        if not (is_private(os.path.dirname(directory())) and is_private(directory())):
+            return []
+        names = (name.removesuffix(".sock") for name in os.listdir(directory()) if name.endswith(".sock"))
+        numbers = sorted(int(name) for name in names if name.isdecimal())
+        answers = (self._call(number, "status", None, _STATUS_SECONDS) for number in numbers)
+        offered = [status for status in answers if "terminal" in status and self._is_offered(status)]
+        numbered = [status for status in offered if wanted == str(status["terminal"])]
+        return numbered or [status for status in offered if wanted in (None, status["host"])]
+
+    def ask(self, wanted: str | None, route: str, body: Fields | None = None) -> Fields:
+        found = self.statuses(wanted)
+        if len(found) == 1:
+            seconds = _ANSWER_SECONDS + ((body or {}).get("timeout") or 0)
+            return self._call(found[0]["terminal"], route, body, seconds)
+        listed = ", ".join(f"{status['terminal']} ({status['host']})" for status in found or self.statuses())
+        if not listed:
+            return failure(
+                "config", "no terminal is shared", "Ask the user to run `ssh-guard share` in their terminal."
+            )
+        reason = "several terminals are shared" if found else f"no terminal {wanted!r} is shared"
+        return failure("config", reason, f"Name one by its number: {listed}.")
+
+    def _call(self, number: int, route: str, body: Fields | None, seconds: float) -> Fields:
+        content = b"" if body is None else fastjson.dumps(body).encode()
+        head = f"{'POST' if content else 'GET'} {PREFIX}{route} HTTP/1.0\r\n{self._headers}"
+        deadline = Deadline(seconds, self._cancellation)
+        received = bytearray()
+        connection = socket(AF_UNIX, SOCK_STREAM)
+        try:
+            connection.settimeout(_STATUS_SECONDS)
+            connection.connect(os.path.join(directory(), f"{number}.sock"))
+            connection.sendall(f"{head}Content-Length: {len(content)}\r\n\r\n".encode() + content)
+            while deadline.remaining() and not deadline.is_cancelled:
+                if deadline.wait([connection.fileno()]):
+                    if not (chunk := connection.recv(1 << 16)):
+                        break
+                    received += chunk
+        except OSError:
+            pass  # An answer that came before the fault still counts.
+        finally:
+            connection.close()
+        try:
+            answer: Fields = fastjson.loads(received.partition(b"\r\n\r\n")[2].decode())
+        except ValueError:
+            if body is None:
+                return failure("connect", "the terminal gave no answer")
+            hint = "It may have been done in part or in full. Look before you try again."
+            return failure("outcome_unknown", "the terminal gave no answer", hint, executed=None)
+        return answer
