@@ -55,7 +55,7 @@ _IN_A_PROJECT = {
     **dict.fromkeys(_LAUNCHERS, PROGRAM),
     **dict.fromkeys(client_files.IN_A_PROJECT, SETTINGS),
 }
-_TOP_NAMES = {name.partition("/")[0] for name in _IN_A_PROJECT}
+TOP_NAMES = {name.partition("/")[0] for name in _IN_A_PROJECT}
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 
 # A protected path, and why it is.
@@ -186,7 +186,7 @@ class Protected:
             self._places[""] = self._user_places()
         # Only these can be in another project's places, or be such a project.
         near = [
-            name for name in set(names) if not _TOP_NAMES.isdisjoint(_folded(name).split("/")) or os.path.isdir(name)
+            name for name in set(names) if not TOP_NAMES.isdisjoint(_folded(name).split("/")) or os.path.isdir(name)
         ]
         projects = self.projects(*near)
         for project in projects:

@@ -91,6 +91,8 @@ class Codex:
         # Only a model that the client knows is offered apply_patch.
         options = ["-m", "gpt-5.5", "-c", "model_provider=mock", "-c", f"model_providers.mock={provider}"]
         options += ["--sandbox", "danger-full-access" if unattended else "workspace-write"]
+        if (project / ".codex/config.toml").exists():  # The mock model would call the server before it is up.
+            options += ["-c", "mcp_servers.ssh-guard.required=true"]
         # A test of Codex's trust in hooks says so in the config.
         options += [] if "# No bypass" in text else ["--dangerously-bypass-hook-trust"]
         return ["exec", "--skip-git-repo-check", *options, "Go."], {"MOCK_KEY": "dummy"}

@@ -39,15 +39,17 @@ def test_the_demo_plays_and_leaves_nothing(home):
 @pytest.mark.heavy
 def test_install_py_from_the_demo_to_the_uninstall(pip_settings, project, home):
     environment = pip_settings | os.environ
-    source = shutil.copytree(REPOSITORY, home / "source", ignore=shutil.ignore_patterns(".*", "__pycache__"))
+    ignored = shutil.ignore_patterns(".git", ".venv", ".hypothesis", ".*cache", "__pycache__")
+    source = shutil.copytree(REPOSITORY, home / "source", ignore=ignored)
     installer = [Path(sys.base_prefix, "bin/python3"), "-S", source / "install.py"]
     demo = run([*installer, "--demo"], env=environment, cwd=project)
     assert demo.returncode == 0, demo.stdout + demo.stderr
     assert list(project.iterdir()) == []
 
-    result = run([*installer, project, "--register"], env=environment)
+    result = run([*installer, project, "--client", "claude-code,pi", "--mcp", "--register"], env=environment)
     assert (result.returncode, result.stderr) == (0, "")
     assert "export PATH=" in result.stdout
+    assert (project / ".pi/mcp.json").exists()
     shutil.rmtree(source)
     assert [ask_hook(project, command).returncode for command in ("echo ssh", "ssh web")] == [0, 2]
     command = home / ".local/bin/ssh-guard"

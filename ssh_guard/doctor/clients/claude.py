@@ -111,6 +111,9 @@ def _registration(project: Path, layers: Layers) -> Iterator[Finding]:
     if not hooks:
         yield problem(NAME, f"the hook is not registered in {CLAUDE_CODE.hook_path(project)}", reinstall(project))
         return
+    if len({str(hook.get("command")) for _, _, hook in hooks}) + has_plugin(project) > 1:
+        message = "the hook is registered twice, which costs time and can void your Yes at its prompt"
+        yield warning(NAME, message, "Keep one of the project's entry, your own and the plugin.")
     ((wanted, _),) = _our_hooks(CLAUDE_CODE.settings())
     if missed := [tool for tool in wanted.split("|") if not any(_matches(matcher, tool) for _, matcher, _ in hooks)]:
         yield problem(NAME, f"the hook's matcher misses {', '.join(missed)}", reinstall(project))

@@ -6,7 +6,7 @@ import os
 
 from ssh_guard import compiled
 from ssh_guard.config.paths import config_directory, data_directory, state_directory
-from ssh_guard.config.protected import Protected, is_within
+from ssh_guard.config.protected import TOP_NAMES, Protected, is_within
 from ssh_guard.hook import expand
 from ssh_guard.hook.block import UNKNOWN, Block, shown
 from ssh_guard.hook.files import is_glob
@@ -114,7 +114,7 @@ class Watch:
         start, unknown, rest = word.partition(UNKNOWN)
         if not unknown:
             return [os.path.join(scope.cwd, word)]
-        if not start and f"{rest}/".startswith(("/ssh/", "/.claude/")):  # Most often, the repository's root.
+        if not start and rest.startswith("/") and rest.split("/")[1] in TOP_NAMES:  # Most often, the repository's root.
             return [project + rest.replace(UNKNOWN, "*") for project in self.protected.projects()]
         if not start and f"{rest}/".startswith("/ssh-guard/"):  # As in `$XDG_STATE_HOME/ssh-guard`.
             return [os.path.dirname(own()) + rest for own in (config_directory, data_directory, state_directory)]
