@@ -54,23 +54,14 @@ def disks(text: str) -> list[Row]:
     _, *lines = _lines(text)
     for words in map(str.split, lines):
         # Both the device and the mount point may hold spaces.
-        at = next(
-            (
-                i
-                for i in range(4, len(words))
-                if words[i].rstrip("%").replace("-", "0").isdigit()
-                and words[i][-1] in "%-"
-                and words[i + 1].startswith("/")
-            ),
-            0,
+        at = [word[-1] in "%-" and after[0] == "/" for word, after in zip(words, [*words[1:], " "], strict=True)].index(
+            True
         )
-        if not at:
-            raise ValueError("no sizes")
-        if words[at] != "-":  # That is a file system with no size, such as /proc.
-            size, used, available = (int(word) * 1024 for word in words[at - 3 : at])
+        size, used, available = (int(word.rstrip("-") or 0) * 1024 for word in words[at - 3 : at])
+        if size:  # /proc and its kin have none.
             names = {"mount": " ".join(words[at + 1 :]), "device": " ".join(words[: at - 3])}
             sizes = {"size_bytes": size, "used_bytes": used, "available_bytes": available}
-            rows.append(names | sizes | {"used_percent": int(words[at][:-1])})
+            rows.append(names | sizes | {"used_percent": int(words[at][:-1] or 0)})
     return rows
 
 
@@ -82,8 +73,8 @@ def failed_units(text: str) -> list[Row]:
 
 
 def processes(text: str) -> Row:
-    """`by_cpu` is None where `ps` cannot tell."""
-    rows = [row for row in _processes(text) if not row["command"].startswith(("ps -A -o pid,", "ps -o pid,"))]
+    """Without `ps` itself. `by_cpu` is None where it cannot tell."""
+    rows = [row for row in _processes(text) if " -o pid,user" not in row["command"]]
 
     def top(key: str) -> list[Row]:
         return sorted(rows, key=lambda row: -row[key])[:TOP_PROCESSES]

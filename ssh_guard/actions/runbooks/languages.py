@@ -26,6 +26,13 @@ _PROGRAMS = (
 # Options that bring code, or name the file that holds it. After `sed -e`, an operand is a file.
 _CODE_OPTION = re.compile(r"-[A-Za-z]*[ceEfmr]|--(command|eval|execute|expression|file|source)")
 _ANY_PROGRAMS_CODE = re.compile(r"--?[\w-]*(command|eval|exec|execute|script|rsh|shell|program)")
+_CODE_AFTER = {
+    **dict.fromkeys(("redis-cli", "valkey-cli"), "eval EVAL"),
+    **dict.fromkeys(("test", "["), "-v"),
+    "git": "-c",
+    "rsync": "-e",
+    "scp": "-o -S",
+}
 _SIMPLE_SED = re.compile(r"(s([/|#])(?:(?!\2)[^\\]|\\.)*\2(?:(?!\2)[^\\]|\\.)*\2[gIp\d]*|/(?:[^/\\]|\\.)*/[pd])")
 
 
@@ -45,7 +52,7 @@ def code_in(call: list[str]) -> tuple[str, list[str]] | None:
         if _ANY_PROGRAMS_CODE.fullmatch(before)
         or ("=" in word and _ANY_PROGRAMS_CODE.fullmatch(word.partition("=")[0]))
         or (before == "-c" and " " in word)
-        or (before.lower() in ("eval", "-v") and program in ("redis-cli", "valkey-cli", "test", "["))
+        or before in _CODE_AFTER.get(program, "").split()
     ]
     return (OTHER, code) if code else None
 

@@ -13,7 +13,9 @@ from ssh_guard.readonly.argument import HOLE, Argument, is_numeric
 from ssh_guard.readonly.classify import classify
 from ssh_guard.readonly.rulebook import RuleBook
 from ssh_guard.shell import tree
+from ssh_guard.shell.errors import ShellError
 from ssh_guard.shell.parse import parse
+from ssh_guard.shell.render import render
 
 _EVALUATING_TESTS = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge", "-v")
 _OBEYED_VARIABLES = re.compile(
@@ -21,6 +23,7 @@ _OBEYED_VARIABLES = re.compile(
 )
 # Those whose inner command stands after operands that cannot be counted from here.
 _CONTAINERS = ("docker", "podman", "nerdctl", "kubectl", "docker-compose", "lxc", "incus", "oc")
+_INPUT = ("", "-", "/dev/stdin")
 _MOST_NESTED = 8
 
 
@@ -50,13 +53,30 @@ class Places:
             if isinstance(node, tree.Assignment) and _OBEYED_VARIABLES.fullmatch(node.name):
                 self._refuse(repr(node.value), f"in {node.name}, which programs obey")
         rules = RuleBook()
-        survey = Survey(text, classify(text, rules=rules), rules)
+        surveyed = self._without_script_arguments(text)
+        survey = Survey(surveyed, classify(surveyed, rules=rules), rules)
         if not survey.is_whole or depth > _MOST_NESTED:
             self._refuse(text, "in a step that is too involved to follow")
         calls = [inner for call in survey.calls for inner in _with_inner_calls(call)]
         obeys_values = any([self._call(call, depth, survey) for call in calls])  # noqa: C419  # Each must be checked.
         if obeys_values or any(map(_evaluates, script.walk())):
             self._check_passed_on(script)
+
+    def _without_script_arguments(self, text: str) -> str:
+        """In `sh -c SCRIPT sh VALUE`, the survey would take the value for another script."""
+        script = parse(text)
+        for node in script.walk():
+            words = node.words if isinstance(node, tree.Command) else []
+            if (
+                len(words) > 3
+                and words[0].text in ("sh", "bash")
+                and words[1].text == "-c"
+                and " " in (words[2].text or "")
+            ):
+                self.leading.update(mark for mark in self._patterns if mark in repr(words[3:]))
+                words[3:] = [word for word in words[3:] if word.text is None]
+                text = render(script)
+        return text
 
     def _call(self, call: list[str], depth: int, survey: Survey) -> bool:
         """Whether the call may obey its input, or a value that is known only at run time."""
@@ -72,6 +92,7 @@ class Places:
         language, code = languages.code_in(call) or ("", [])
         if program_of(call) in ("flock", "sudo") and {"-c", "-s", "-i", "--command"} & {*call[1:4]}:
             language, code = languages.SHELL, call[2:]
+        splits = language == languages.SHELL and any(map(_may_evaluate, code))
         for word in code:
             if language == languages.SHELL and any(mark in word for mark in self._free):
                 self._refuse(word, f"in {language}", unless_plain=True)
@@ -81,15 +102,11 @@ class Places:
                     self._refuse(word, f"in {language}")
             else:
                 self._code(language, word)
-        takes_input = program_of(call) in ("xargs", "read") or (language == languages.SQL and "-c" not in call)
-        return (
-            HOLE in call[0]
-            or takes_input
-            or (
-                bool(language)
-                and (not code or any(HOLE in w or w in ("", "-", "/dev/stdin") for w in code) or "-s" in call)
-            )
+        takes_input = (
+            splits or program_of(call) in ("xargs", "read") or (language == languages.SQL and "-c" not in call)
         )
+        is_open = not code or "-s" in call or any(HOLE in word or word in _INPUT for word in code)
+        return HOLE in call[0] or takes_input or (bool(language) and is_open)
 
     def _code(self, language: str, code: str) -> None:
         for mark in self._free:
@@ -141,6 +158,13 @@ def _evaluates(node: tree.Node) -> bool:
         return any(not (isinstance(part, tree.Text) or part.quoted or is_numeric(part)) for part in parts)
     is_indirect = isinstance(node, tree.Parameter) and (node.prefix == "!" or node.operator == "@P")
     return is_indirect or bool(_arithmetic_in(node))
+
+
+def _may_evaluate(script: str) -> bool:
+    try:
+        return any(map(_evaluates, parse(script.replace(HOLE, "${x}")).walk()))
+    except ShellError:
+        return True
 
 
 def _passed_on_by(node: tree.Node, script: tree.Script) -> object:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from ssh_guard.actions.runbooks import library
 from ssh_guard.actions.runbooks.binding import Template, values_for
@@ -15,7 +16,6 @@ from ssh_guard.gate import run as gate
 from ssh_guard.gate.callers import is_person
 from ssh_guard.gate.capture import DEFAULT_LIMIT, Capture
 from ssh_guard.gate.decision import REFUSE, Decision, NotAllowed
-from ssh_guard.gate.first_contact import KeyQuestion
 from ssh_guard.gate.permission import permit
 from ssh_guard.gate.plan import CommandPlan, Shared
 from ssh_guard.gate.request import Request
@@ -23,6 +23,9 @@ from ssh_guard.gate.result import Result
 from ssh_guard.gate.steps import StepRequest, StepsPlan, plan_step
 from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS
 from ssh_guard.transport.deadline import Cancellation
+
+if TYPE_CHECKING:
+    from ssh_guard.gate.first_contact import KeyQuestion
 
 OK, FAILED, NOT_RUN = "ok", "failed", "not run"
 

@@ -24,7 +24,7 @@ def classify(command: str) -> Judgement:
     rules = Rules()
     parsed = Command(text, rules)
     try:
-        if mark := re.search(_SCRIPTING, re.sub(_STRING, '""', text)):
+        if mark := re.search(_SCRIPTING, re.sub(_STRING, '""', text)) or re.search("\n", text):
             reason = f"`{mark[0].replace(chr(10), 'a second line')}` is scripting or chaining, which cannot be judged"
             raise Objection(UNKNOWN, reason, "Send one command a call, and name an item in place of `[find …]`.")
         script = parsed.as_read()
