@@ -26,7 +26,12 @@ def confine(names: Iterable[str], project: str | None) -> None:
 
 
 def is_offered(host: Host) -> bool:
-    return _given is None or host.name in _given
+    return is_name_offered(host.name)
+
+
+def is_name_offered(name: str | None) -> bool:
+    """None stands for what is no host, such as a local terminal."""
+    return _given is None or name in _given
 
 
 def offered_hosts(project: str | None) -> Hosts:

@@ -1,13 +1,15 @@
 """What an agent may do at a terminal that a person shares. Its commands run beside the shell, and are never typed."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ssh_guard.config.hosts import USER, Host
 from ssh_guard.gate import handling, secrets, shell
 from ssh_guard.gate.callers import client
 from ssh_guard.gate.decision import REFUSE, Decision, NotAllowed, refusal_of_host, strictest
-from ssh_guard.gate.first_contact import KeyQuestion
 from ssh_guard.gate.limits import limits_of
 from ssh_guard.gate.masking import Masker
 from ssh_guard.gate.plan import CommandPlan
@@ -18,6 +20,9 @@ from ssh_guard.transport import foreground
 from ssh_guard.transport.deadline import Cancellation
 from ssh_guard.transport.errors import TransportError
 from ssh_guard.transport.side_session import SideSession
+
+if TYPE_CHECKING:
+    from ssh_guard.gate.first_contact import KeyQuestion
 
 Sink = Callable[[bytes], object]
 LOCAL = "local"
@@ -40,7 +45,7 @@ class ExecuteRequest(RunRequest):
 class TerminalRequest(Request):
     __slots__ = ("_verb",)
 
-    def __init__(self, verb: str, shared: "Shared", keys: str | None = None) -> None:
+    def __init__(self, verb: str, shared: Shared, keys: str | None = None) -> None:
         super().__init__(shared.host.name, keys, shared.project)
         self._verb = verb
 
@@ -95,7 +100,7 @@ def share(
         host = handling.resolve(name, result)
         # Fetched now, while the terminal can still be used to unlock a vault.
         source = secrets.source(host, secrets.SUDO, ask_secret)
-        password = source() if source else None
+        password = source() if source and not host.is_routeros else None
 
         def attach(command: list[str], socket_path: str) -> int:
             return attend(Shared(host, project, socket_path, password), command)
@@ -158,6 +163,8 @@ def execute(
 
     def action(result: Result) -> None:
         host = _host_for(shared, callers_project, result)
+        if host.is_routeros:
+            raise refusal("RouterOS cannot tell what has its terminal", "Run the command on the host in the usual way.")
         take_turn()
         with shared.session(min(request.timeout, _LOOK_SECONDS), cancellation) as session:
             try:

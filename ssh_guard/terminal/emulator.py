@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import pyte
-from pyte.screens import wcwidth  # type: ignore[attr-defined]
+from pyte.screens import wcwidth
 
 HISTORY_ROWS = 5000
 SWITCH = r"\x1b\[\?(?:1049|1047|47)([hl])"
@@ -163,6 +163,7 @@ class _Screen(pyte.Screen):
             for y in (range(self.cursor.y + 1, self.lines), range(self.cursor.y), range(self.lines))[how]:
                 self.buffer[y].clear()
             self.erase_in_line(how)
+            self.lost_start &= how != 2 or bool(self._history)
 
     def save_cursor(self) -> None:
         self.savepoints.clear()  # A terminal keeps one, and pyte all.

@@ -79,17 +79,24 @@ class Screen:
     def lines(self) -> list[str]:
         with self._emulating:
             self._advance(BACKLOG_BYTES)
-            above = [] if self._emulator.is_alternate else list(self._emulator.history)[-_CONTEXT_ROWS:]
-            rows = self._emulator.rows()
-        return masked_lines([*above, *rows], len(above))
+            if self._emulator.is_alternate:
+                return masked_lines(self._emulator.rows())
+            rows, first = self._shells_rows()
+            first = max(first, len(self._emulator.history))
+        context = max(0, first - _CONTEXT_ROWS)
+        return masked_lines(rows[context:], first - context)
 
     def scrollback(self, count: int) -> list[str]:
         """It ends with the shell's screen, also while a program has the alternate one."""
         with self._emulating:
             self._advance(BACKLOG_BYTES)
-            rows = [*self._emulator.history, *self._emulator.rows(main=True)]
-            first = _end_of_first_line(rows) if self._emulator.lost_start else 0
+            rows, first = self._shells_rows()
         return masked_lines(rows, first)[-count:]
+
+    def _shells_rows(self) -> tuple[list[Row], int]:
+        """And the first of them that may be shown."""
+        rows = [*self._emulator.history, *self._emulator.rows(main=True)]
+        return rows, _end_of_first_line(rows) if self._emulator.lost_start else 0
 
     def _drop_oldest(self) -> None:
         self._dropped = dropped = self._dropped or _Switches()

@@ -1,7 +1,7 @@
 """Every tool. None manages hosts, trust or secrets."""
 
 from ssh_guard.mcp.tool import Tool
-from ssh_guard.mcp.tools import commands, files, hosts, logs, sql
+from ssh_guard.mcp.tools import commands, files, hosts, logs, sql, terminals
 
 TOOLS = (
     Tool(hosts.list_hosts, changes=False, connects=False),
@@ -15,4 +15,7 @@ TOOLS = (
     Tool(logs.logs, changes=False),
     Tool(sql.sql, changes=False),
     Tool(sql.sql_write, changes=True),
+    Tool(terminals.terminal_view, changes=False),
+    Tool(terminals.terminal_execute, changes=True),
+    Tool(terminals.terminal_input, changes=True),
 )
