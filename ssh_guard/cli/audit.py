@@ -1,14 +1,13 @@
 """`ssh-guard audit`."""
 
-from dataclasses import asdict
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
-from ssh_guard.cli import audit_report, output
-from ssh_guard.gate.audit import log_path, search
-from ssh_guard.gate.audit.summary import summarise
+from ssh_guard.cli import output
+from ssh_guard.gate.audit import log_path, report, search
+from ssh_guard.gate.audit.summary import incident_report
 
 _DEFAULT_LAST = 50
 _TIME_HELP = "30m, 2h or 7d ago, or a date or time such as 2027-01-31T14:00."
@@ -58,14 +57,14 @@ def audit(
         records = search.follow(query, damage, last=last or 10) if follow else search.search(query, damage, last=last)
         shown = 0
         for record in records:
-            output.show_json(record) if form == Format.json else output.show(audit_report.line(record))
+            output.show_json(record) if form == Format.json else output.show(report.line(record))
             shown += 1
         if not shown:
             output.say("no record matches.")
         elif is_cut and shown == last:
             output.say(f"these are the newest {last}. --last N or a filter shows more.")
     if damage.count:
-        output.say(f"{log_path()}: {audit_report.damage_note(damage.count, damage.lines)}")
+        output.say(f"{log_path()}: {report.damage_note(damage.count, damage.lines)}")
 
 
 def _time(text: str | None, option: str) -> str | None:
@@ -76,11 +75,9 @@ def _time(text: str | None, option: str) -> str | None:
 
 
 def _show_summary(query: search.Query, damage: search.Damage, last: int | None, form: Format) -> None:
-    report = summarise(search.search(query, damage, last=last))
-    report["filters"] = {name: value for name, value in asdict(query).items() if value is not None}
-    report["damaged"] = asdict(damage)
+    summary = incident_report(query, damage, last)
     if form == Format.json:
-        output.show_json(report)
+        output.show_json(summary)
     else:
-        for line in audit_report.markdown(report) if form == Format.markdown else audit_report.text(report):
+        for line in report.markdown(summary) if form == Format.markdown else report.text(summary):
             output.show(line)

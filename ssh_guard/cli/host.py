@@ -9,7 +9,6 @@ import typer
 from ssh_guard.cli import host_import, host_reports, host_setup, output, prompts
 from ssh_guard.cli.host_options import Fingerprint, Json, Layer, Name, finish, stop_as_on_ctrl_c
 from ssh_guard.cli.secret_prompts import ask_secret, move_passwords
-from ssh_guard.config.host_file import KEYS
 from ssh_guard.gate.request import TrustRequest
 
 if TYPE_CHECKING:
@@ -67,7 +66,7 @@ def trust(
 
     def accept_file(review: Review) -> bool:
         reviews.append(review)
-        lines = _describe(review)
+        lines = review.lines()
         if review.needs_consent and not yes:
             return prompts.confirm("Trust this file?", *lines)
         output.say(*lines)
@@ -89,23 +88,3 @@ def trust(
             output.show("Pinned for {host} ({address}): {algorithm} {fingerprint}".format_map(key))
         output.show(f"{name} is trusted.")
     finish(result, {"host": name, "trusted": trusted, "keys": keys} if as_json else None, "The file was not trusted.")
-
-
-def _describe(review: Review) -> list[str]:
-    host = review.host
-    lines = [f"{host.name} is {host.address}, from {host.path}"]
-    if host.jumps:
-        lines.append(f"It is reached through {', '.join(jump.address for jump in host.jumps)}")
-    if host.key_path:
-        lines.append(f"It signs in with the key {host.key_path}")
-    if host.replaces:
-        lines.append(f"In this project it replaces your own host, {host.replaces}")
-    if review.changes:
-        lines.append("Changed since you trusted it:")
-        lines += [f"  {term}: {old or '(unset)'} -> {new or '(unset)'}" for term, (old, new) in review.changes.items()]
-    if review.stored:
-        lines.append(f"It gets what you stored for that address: {', '.join(review.stored)}")
-    if review.grants:
-        lines.append("Beyond reading, it grants:")
-        lines += [f"  {key}={value}: {KEYS[key].grants}" for key, value in review.grants.items()]
-    return [line.replace("\n", ", ") for line in lines]

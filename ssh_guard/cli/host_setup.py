@@ -157,6 +157,7 @@ def edit(
 def _answers_from_flags(name: str, options: dict[str, Any]) -> Answers:
     from ssh_guard.cli import host_wizard as wizard
     from ssh_guard.config.sources.offer import key_path_from_here
+    from ssh_guard.gate.host_setup import new_key_path, split_address
     from ssh_guard.gate.secrets import PASSPHRASE, PASSWORD, SUDO
 
     if options["no_connect"] and options["fingerprint"]:
@@ -165,11 +166,11 @@ def _answers_from_flags(name: str, options: dict[str, Any]) -> Answers:
         raise typer.BadParameter("--sudo-password login needs --password or --password-stdin")
     values = {key: ",".join(given) if key in _LISTS else given[-1] for key in _FLAGS if (given := options[key.lower()])}
     if "SSH_HOST" in values:
-        values = wizard.split_address(values.pop("SSH_HOST")) | values
+        values = split_address(values.pop("SSH_HOST")) | values
     if "SSH_KEY_PATH" in values:
         values["SSH_KEY_PATH"] = key_path_from_here(values["SSH_KEY_PATH"])
     elif options["generate_key"]:
-        values["SSH_KEY_PATH"] = wizard.new_key_path(name)
+        values["SSH_KEY_PATH"] = new_key_path(name)
     if options["sudo"] is not None:
         values["SSH_SUDO"] = "yes" if options["sudo"] else "no"
     answers = wizard.Answers(values, generate_key=options["generate_key"])

@@ -8,9 +8,9 @@ from ssh_guard.cli.secret_prompts import ask_secret
 from ssh_guard.config import host_text, values
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.sources.offer import key_path_from_here
+from ssh_guard.gate.host_setup import ADDRESS_KEYS, new_key_path, split_address
 from ssh_guard.gate.secrets import PASSPHRASE, PASSWORD, SUDO
 
-_ADDRESS_KEYS = ("SSH_USER", "SSH_HOST", "SSH_PORT")
 _USUAL_KEYS = ("~/.ssh/id_ed25519", "~/.ssh/id_ecdsa", "~/.ssh/id_rsa")
 _METHODS = {
     "agent": "as `ssh` does now: ssh-agent and your SSH config",
@@ -33,19 +33,6 @@ class Answers:
     secrets: dict[str, str] = field(default_factory=dict, repr=False)
     generate_key: bool = False
     has_password: bool = False
-
-
-def split_address(text: str) -> dict[str, str]:
-    """`[user@]host[:port]`, with only the parts that it has."""
-    try:
-        parts = values.split_jump(text.strip())
-    except ValueError:
-        return {"SSH_HOST": text}  # An IPv6 address without brackets, or something for SSH_HOST's own error.
-    return {key: str(part) for key, part in zip(_ADDRESS_KEYS, parts, strict=True) if part}
-
-
-def new_key_path(name: str) -> str:
-    return f"~/.ssh/ssh-guard-{name}"
 
 
 def line(question: str, default: str = "", *preamble: str) -> str:
@@ -100,7 +87,7 @@ def interview(name: str, answers: Answers) -> None:
 
 
 def _ask_address(answers: Answers) -> None:
-    present = {key: value for key in _ADDRESS_KEYS if (value := answers.values.get(key))}
+    present = {key: value for key in ADDRESS_KEYS if (value := answers.values.get(key))}
     default = values.join_address(present) if "SSH_HOST" in present else ""
     problem: tuple[str, ...] = ()
     while True:

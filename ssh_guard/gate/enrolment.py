@@ -40,6 +40,27 @@ class Review:
     def needs_consent(self) -> bool:
         return not self.host.trusted and bool(self.grants or self.host.replaces or self.stored or self.changes)
 
+    def lines(self) -> list[str]:
+        host = self.host
+        lines = [f"{host.name} is {host.address}, from {host.path}"]
+        if host.jumps:
+            lines.append(f"It is reached through {', '.join(jump.address for jump in host.jumps)}")
+        if host.key_path:
+            lines.append(f"It signs in with the key {host.key_path}")
+        if host.replaces:
+            lines.append(f"In this project it replaces your own host, {host.replaces}")
+        if self.changes:
+            lines.append("Changed since you trusted it:")
+            lines += [
+                f"  {term}: {old or '(unset)'} -> {new or '(unset)'}" for term, (old, new) in self.changes.items()
+            ]
+        if self.stored:
+            lines.append(f"It gets what you stored for that address: {', '.join(self.stored)}")
+        if self.grants:
+            lines.append("Beyond reading, it grants:")
+            lines += [f"  {key}={value}: {KEYS[key].grants}" for key, value in self.grants.items()]
+        return [line.replace("\n", ", ") for line in lines]
+
 
 def trust_host(
     request: TrustRequest,

@@ -24,6 +24,7 @@ from ssh_guard.transport import key_pair, master
 from ssh_guard.transport.errors import TransportError
 from ssh_guard.transport.host_keys import HostKey
 
+ADDRESS_KEYS = ("SSH_USER", "SSH_HOST", "SSH_PORT")
 _CONNECTION_KEYS = ("SSH_HOST", "SSH_PORT", "SSH_USER", "SSH_KEY_PATH", "SSH_PROXY_JUMP", "SSH_BIND", "SSH_EXTRA_OPTS")
 
 
@@ -31,13 +32,15 @@ _CONNECTION_KEYS = ("SSH_HOST", "SSH_PORT", "SSH_USER", "SSH_KEY_PATH", "SSH_PRO
 class Setup:
     """`values` maps keys of a host file, and `secrets` kinds of secret, to what was typed. Empty text removes one.
 
-    `layer` is by default the project's, where there is one. `generate_key` makes the key that SSH_KEY_PATH names.
+    `layer` is by default the project's, where there is one. `generate_key` makes the key that SSH_KEY_PATH names,
+    and `private_key` is the text of one to be saved there.
     """
 
     values: Mapping[str, str]
     secrets: Mapping[str, str] = field(default_factory=dict, repr=False)
     layer: str | None = None
     generate_key: bool = False
+    private_key: str | None = field(default=None, repr=False)
     connect: bool = True
     fingerprint: str | None = None
 
@@ -108,6 +111,19 @@ def check_new_name(hosts: Hosts, name: str, layer: str | None) -> str:
         reason = f"there is already a host {name}, in {hosts.path(owner, layer)}"
         raise ConfigError(reason, f"Change it with `ssh-guard host edit {owner}`, or choose another name.")
     return layer
+
+
+def split_address(text: str) -> dict[str, str]:
+    """`[user@]host[:port]`, with only the parts that it has."""
+    try:
+        parts = values.split_jump(text.strip())
+    except ValueError:
+        return {"SSH_HOST": text}  # An IPv6 address without brackets, or something for SSH_HOST's own error.
+    return {key: str(part) for key, part in zip(ADDRESS_KEYS, parts, strict=True) if part}
+
+
+def new_key_path(name: str) -> str:
+    return f"~/.ssh/ssh-guard-{name}"
 
 
 def write_host_file(path: str, text: str) -> None:
@@ -190,6 +206,11 @@ def _try_out(draft: _Draft, setup: Setup, dialogue: Dialogue, undo: ExitStack) -
     is_new_way = before is None or any(before.declared.get(key) != host.declared.get(key) for key in _CONNECTION_KEYS)
     is_new_secret = any(value for kind, value in setup.secrets.items() if kind != secrets.SUDO)
     connect = setup.connect and (is_new_way or is_new_secret or setup.generate_key or setup.fingerprint is not None)
+    if setup.private_key is not None:
+        if host.key_path is None:
+            raise ConfigError("a key cannot be saved without SSH_KEY_PATH")
+        key_pair.save(host.key_path, setup.private_key)
+        undo.callback(os.unlink, host.key_path)
     if connect:
         saved.keys = pin_keys(host, setup.fingerprint, dialogue.accept_key, dialogue.ask_secret, undo)
     if setup.generate_key:

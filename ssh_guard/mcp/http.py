@@ -16,9 +16,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from ssh_guard.config import paths
 from ssh_guard.config.atomic import make_directory
 from ssh_guard.config.errors import ConfigError
+from ssh_guard.loopback import ADDRESS, listen
 from ssh_guard.mcp.server import Door
 
-_ADDRESS = "127.0.0.1"
 _SHORTEST_TOKEN = 32
 
 
@@ -29,14 +29,8 @@ def token_path() -> Path:
 def serve(project: str | None, port: int, on_listening: Callable[[str], object]) -> None:
     """`on_listening` gets the URL. Port 0 takes a free one."""
     token = _token()
-    try:
-        listener = socket.create_server((_ADDRESS, port))
-    except OSError as error:
-        reason = f"cannot listen on {_ADDRESS}:{port}: {os.strerror(error.errno or 0)}"
-        raise ConfigError(reason, "Choose another with --port.") from None
-    # Connections inherit it. Without it, each response waits 40 ms between its headers and its body.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    names = [f"{name}:{listener.getsockname()[1]}" for name in (_ADDRESS, "localhost")]
+    listener = listen(port)
+    names = [f"{name}:{listener.getsockname()[1]}" for name in (ADDRESS, "localhost")]
     checks = TransportSecuritySettings(allowed_hosts=names, allowed_origins=[f"http://{name}" for name in names])
     door = Door(project, started_by_client=False)
     app = _requiring(token, door.server.streamable_http_app(transport_security=checks))

@@ -41,8 +41,12 @@ class HostKey:
 
     @property
     def fingerprint(self) -> str:
-        hashed = hashlib.sha256(base64.b64decode(self.encoded)).digest()
-        return "SHA256:" + base64.b64encode(hashed).decode().rstrip("=")
+        return _fingerprint(self.encoded)
+
+
+def _fingerprint(encoded: str) -> str:
+    hashed = hashlib.sha256(base64.b64decode(encoded)).digest()
+    return "SHA256:" + base64.b64encode(hashed).decode().rstrip("=")
 
 
 def scan(endpoint: Endpoint, places: Places, *, fingerprint: str | None = None, timeout: float = 30) -> HostKey:
@@ -90,6 +94,17 @@ def keys_on_record(route: Route) -> tuple[Keys, Keys]:
                 elif first[0] not in "#@":
                     known.add(tuple(rest[:2]))
     return known, revoked
+
+
+def fingerprints_on_record(route: Route) -> tuple[bool, list[str]]:
+    """Whether a key is pinned, and its fingerprint; or else those of the keys in known_hosts."""
+    with suppress(OSError, ValueError, IndexError):
+        return True, [_fingerprint(Path(route.pin_path).read_text(encoding="utf-8").split()[-1])]
+    fingerprints = []
+    for key in sorted(keys_on_record(route)[0]):
+        with suppress(ValueError, IndexError):  # ssh passes over a damaged line too.
+            fingerprints.append(_fingerprint(key[1]))
+    return False, fingerprints
 
 
 def algorithms_for(keys: Keys) -> list[str]:

@@ -1,4 +1,4 @@
-"""Makes a key to sign in with."""
+"""Makes or saves a key to sign in with."""
 
 import os
 from pathlib import Path
@@ -24,6 +24,30 @@ def generate(path: str, comment: str) -> str:
         raise
 
 
+def save(path: str, text: str) -> None:
+    """Write a private key that a person pasted, in the form that ssh reads. Nothing is overwritten."""
+    lines = [line.strip() for line in text.removeprefix("\ufeff").strip().splitlines()]
+    if text.lstrip().startswith("PuTTY-"):
+        raise TransportError("config", "that key is in PuTTY's format", "Export it from PuTTYgen as an OpenSSH key.")
+    if "PRIVATE KEY-----" not in text:
+        hint = "A private key starts with -----BEGIN. The file that ends in .pub is the other half."
+        raise TransportError("config", "that is no private key", hint)
+    try:
+        os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    except OSError as error:
+        raise TransportError("config", f"cannot save a key at {path}: {error.strerror}") from None
+    try:
+        with open(descriptor, "w", encoding="utf-8", errors="replace") as file:
+            file.writelines(f"{line}\n" for line in lines)
+        status, output = _read_key(path)
+        if status != 0 and b"incorrect passphrase" not in output:
+            raise TransportError("config", "ssh cannot read that key", "Paste all of it, with its line breaks.")
+    except BaseException:
+        os.unlink(path)
+        raise
+
+
 def discard(path: str) -> None:
     for half in (path, f"{path}.pub"):
         Path(half).unlink(missing_ok=True)
@@ -31,4 +55,8 @@ def discard(path: str) -> None:
 
 def is_locked(path: str) -> bool:
     """Whether the key has a passphrase."""
-    return b"passphrase" in complete(["ssh-keygen", "-y", "-P", "", "-f", path], Deadline(30), "reading a key")[1]
+    return b"incorrect passphrase" in _read_key(path)[1]
+
+
+def _read_key(path: str) -> tuple[int | None, bytes]:
+    return complete(["ssh-keygen", "-y", "-P", "", "-f", path], Deadline(30), "reading a key")

@@ -2,16 +2,25 @@
 
 from collections import Counter, deque
 from collections.abc import Iterable
+from dataclasses import asdict
 from typing import Any
 
 from ssh_guard.gate.audit import STARTED
-from ssh_guard.gate.audit.search import Record
+from ssh_guard.gate.audit.search import Damage, Query, Record, search
 from ssh_guard.readonly.verdict import READ
 
 LISTED = 200
 _MOST_NAMES = 1000
 _COUNTED = ("host", "client", "decision", "outcome")
 _SECTIONS = ("changes", "stopped", "timeline")
+
+
+def incident_report(query: Query, damage: Damage, last: int | None = None) -> dict[str, Any]:
+    """The summary of a search, with its filters and the lines that it skipped."""
+    report = summarise(search(query, damage, last=last))
+    report["filters"] = {name: value for name, value in asdict(query).items() if value is not None}
+    report["damaged"] = asdict(damage)
+    return report
 
 
 def summarise(records: Iterable[Record]) -> dict[str, Any]:

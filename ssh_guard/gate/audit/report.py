@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ssh_guard.cli.output import visible
 from ssh_guard.gate.audit.search import Record
+from ssh_guard.visible import visible
 
 _TITLE = "Incident report"
 _SECTIONS = {"changes": "What may have changed", "stopped": "What was stopped", "timeline": "Timeline"}

@@ -1,0 +1,39 @@
+"""What any door does round storing a secret for a person. Each function returns the lines to tell them."""
+
+from collections.abc import Callable
+
+from ssh_guard.config.errors import ConfigError
+from ssh_guard.config.hosts import Host
+from ssh_guard.config.secrets import catalog
+from ssh_guard.config.secrets.catalog import BACKENDS, KEYRING, VAULT
+from ssh_guard.gate import masking, secrets
+
+Ask = Callable[[str], str]
+# Given why the keyring is not ready, if it is not, it names a backend.
+Choose = Callable[[str | None], str]
+
+
+def ensure(ask: Ask, choose: Choose | None = None) -> list[str]:
+    """Have a place for secrets chosen, if none is yet. Without `choose`, it is the recommended one."""
+    from ssh_guard.config.secrets import store
+
+    if catalog.read().backend:
+        return []
+    problem = store.keyring_problem()
+    name = choose(problem) if choose else VAULT if problem else KEYRING
+    store.choose(name, masking.sketch_of, ask)
+    why = f", since {problem}" if problem and not choose else ""
+    return [f"Secrets are kept in {BACKENDS[name]}{why}. `ssh-guard secret backend` changes that."]
+
+
+def move_passwords(host: Host, ask: Ask, choose: Choose | None = None) -> list[str]:
+    """Move what is written in a trusted host's file into the store. If that fails, the host works as before."""
+    if "file" not in secrets.where(host).values():
+        return []
+    lines = []
+    try:
+        lines += ensure(ask, choose)
+        moved = " and the ".join(map(secrets.name_of, secrets.move_out_of_file(host, ask)))
+    except ConfigError as error:
+        return [*lines, f"A password stays in {host.path}: {error.reason}.", error.hint]
+    return [*lines, f"Moved the {moved} from {host.path} into {BACKENDS[catalog.read().backend]}."]
