@@ -19,6 +19,7 @@ from ssh_guard.cli import (
     secret,
     trust,
 )
+from ssh_guard.cli.console import console
 from ssh_guard.cli.doctor import doctor
 from ssh_guard.cli.inspect_options import INSPECT
 from ssh_guard.cli.logs import logs
@@ -42,6 +43,7 @@ app.command()(rules.rules)
 app.command()(trust.trust)
 app.command()(approve.approve)
 app.command()(approve.deny)
+app.command()(console)
 app.add_typer(host.app, name="host")
 app.add_typer(secret.app, name="secret")
 app.command("open")(open_host)

@@ -1,0 +1,141 @@
+"""Servers: what a card's buttons do. Each hands a request to the gate, as the command of the same name does."""
+
+import time
+from collections.abc import Mapping
+
+from ssh_guard.config.hosts import Hosts
+from ssh_guard.console import host_form
+from ssh_guard.console.cards import Cards
+from ssh_guard.console.conversation import Conversation
+from ssh_guard.console.rendering import Reply, outcome, render
+from ssh_guard.gate import masking, secret_backend
+from ssh_guard.gate.capture import Capture
+from ssh_guard.gate.enrolment import Review, trust_host
+from ssh_guard.gate.host_check import Check, check_host, check_hosts
+from ssh_guard.gate.host_removal import RemoveRequest, remove_host
+from ssh_guard.gate.host_setup import AddRequest, Dialogue, EditRequest, add_host, edit_host
+from ssh_guard.gate.plain_text import plain
+from ssh_guard.gate.request import RunRequest, TrustRequest
+from ssh_guard.gate.run import run
+from ssh_guard.transport.host_keys import HostKey
+
+Fields = Mapping[str, str]
+_OUTPUT_BYTES = 1 << 18
+
+
+def add(cards: Cards, fields: Fields, person: Conversation) -> Reply:
+    request = AddRequest(fields.get("name", "").strip(), cards.project, host_form.setup_of(fields))
+    return _save(cards, request, person)
+
+
+def edit(cards: Cards, fields: Fields, person: Conversation) -> Reply:
+    return _save(cards, EditRequest(fields.get("name", ""), cards.project, host_form.setup_of(fields)), person)
+
+
+def _save(cards: Cards, request: AddRequest | EditRequest, person: Conversation) -> Reply:
+    notes: list[str] = []
+    dialogue = Dialogue(
+        accept_key=person.accept_key,
+        key_is_installed=lambda line, failure: person.agrees("new_key", line=line, failure=failure),
+        ask_secret=person.ask_secret,
+        choose_backend=lambda: notes.extend(secret_backend.ensure(person.ask_secret)),
+    )
+    result, saved = add_host(request, dialogue) if isinstance(request, AddRequest) else edit_host(request, dialogue)
+    if saved is None:
+        return outcome(result)
+    if saved.signed_in:
+        _check(cards, saved.host.name, person)
+    elif saved.authorized_key:
+        notes.append(f"Its line for authorized_keys is `{saved.authorized_key}`")
+    signed_in = f"Signed in to {saved.host.address} and saved" if saved.signed_in else "Saved"
+    return outcome(result, signed_in, *notes) | {"name": saved.host.name}
+
+
+def remove(cards: Cards, fields: Fields, person: Conversation) -> Reply:
+    request = RemoveRequest(fields.get("name", ""), cards.project, layer=fields.get("layer") or None)
+    result, _ = remove_host(request, confirm=lambda removal: person.agrees("removal", removal=removal))
+    return outcome(result, f"Removed {request.host}")
+
+
+def trust(cards: Cards, fields: Fields, person: Conversation) -> Reply:
+    """Pin the keys on the way, after asking about the file if it is not trusted yet. Then test the host."""
+    name = fields.get("name", "")
+    notes: list[str] = []
+    accepted: list[Review] = []
+
+    def accept_file(review: Review) -> bool:
+        if review.host.trusted:
+            return True
+        accepted.append(review)
+        return person.agrees("review", name=name, lines=[*map(masking.redact, review.lines())])
+
+    def on_key(hop: str, key: HostKey) -> None:
+        notes.append(f"Pinned for {hop}: `{key.fingerprint}`")
+
+    request = TrustRequest(name, cards.project)
+    result = trust_host(
+        request, accept_file=accept_file, accept_key=person.accept_key, on_key=on_key, ask_secret=person.ask_secret
+    )
+    if result.error_kind:
+        if result.error_kind != "refused" and not result.interrupted:
+            cards.remember(Check(name, result), time.time())
+        return outcome(result)
+    for review in accepted:
+        notes += secret_backend.move_passwords(review.host, person.ask_secret)
+    return _tested(_check(cards, name, person), *notes)
+
+
+def test(cards: Cards, fields: Fields, person: Conversation) -> Reply:
+    """Testing must not trust a project's file on the side."""
+    name = fields.get("name", "")
+    if Hosts(cards.project).candidate(name).trusted:
+        return trust(cards, fields, person)
+    return _tested(_check(cards, name, person))
+
+
+def check_all(cards: Cards, _fields: Fields, person: Conversation) -> Reply:
+    for check in check_hosts(Hosts(cards.project).names(), cards.project):
+        cards.remember(check, time.time())
+        if person.cancellation.is_set:
+            break
+    return {"ok": True, "html": ""}
+
+
+def run_command(cards: Cards, fields: Fields, person: Conversation) -> Reply:
+    allow_write = fields.get("allow_write") == "yes"
+    request = RunRequest(fields.get("name", ""), fields.get("command", ""), cards.project, allow_write=allow_write)
+    stdout, stderr = Capture(_OUTPUT_BYTES), Capture(_OUTPUT_BYTES)
+    result = run(request, stdout.write, stderr.write, accept_key=person.accept_key, cancellation=person.cancellation)
+    command = result.redact(request.command)
+    html = render("output", result=result, command=command, stdout=_text_of(stdout), stderr=_text_of(stderr))
+    return {"ok": result.error_kind is None, "html": html}
+
+
+def _text_of(output: Capture) -> str:
+    """Escapes are kept, to be spelt out, unless they have split a secret."""
+    text = output.text()
+    joined = plain(text)
+    return joined if joined.count(masking.MARKER) > text.count(masking.MARKER) else text
+
+
+def _check(cards: Cards, name: str, person: Conversation) -> Check:
+    check = check_host(name, cards.project, accept_key=person.accept_key, cancellation=person.cancellation)
+    if not check.result.interrupted:
+        cards.remember(check, time.time())
+    return check
+
+
+def _tested(check: Check, *notes: str) -> Reply:
+    lacks = f"It lacks {', '.join(check.missing_tools)}" if check.missing_tools else ""
+    return outcome(check.result, "The connection works", *notes, lacks)
+
+
+ACTIONS = {
+    "add": add,
+    "edit": edit,
+    "remove": remove,
+    "trust": trust,
+    "test": test,
+    "check-all": check_all,
+    "run": run_command,
+}

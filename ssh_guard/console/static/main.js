@@ -1,0 +1,48 @@
+// Signs in, then asks each second what has changed.
+import * as activity from "./activity.js";
+import { SignedOut, call, signIn } from "./api.js";
+import { find, inTurn } from "./dom.js";
+import * as servers from "./servers.js";
+import * as waiting from "./waiting.js";
+
+const PULSE_MS = 1000;
+let stamps = {};
+
+function show(isSignedIn) {
+  find("main").hidden = find("nav").hidden = !isSignedIn;
+  find("#locked").hidden = isSignedIn;
+}
+
+const pulse = inTurn(async () => {
+  try {
+    const reply = await call("pulse", { shown: waiting.shown() });
+    find("#offline").hidden = true;
+    find("#project").textContent = reply.project;
+    show(true);
+    waiting.update(reply.waiting);
+    if (reply.servers !== stamps.servers) servers.refresh();
+    if (reply.activity !== stamps.activity) activity.refresh();
+    stamps = reply;
+  } catch (error) {
+    stamps = {};
+    find("#offline").hidden = error instanceof SignedOut;
+    if (error instanceof SignedOut) {
+      show(false);
+      await signIn(""); // Another tab may have opened a new link.
+    }
+  }
+});
+
+async function enter() {
+  const link = location.hash.slice(1);
+  if (link && document.getElementById(link)) return;
+  history.replaceState(null, "", "/");
+  await signIn(link);
+  await pulse();
+}
+
+addEventListener("hashchange", enter);
+document.addEventListener("visibilitychange", pulse);
+if (document.getElementById(location.hash.slice(1))) history.replaceState(null, "", "/");
+await enter();
+setInterval(pulse, PULSE_MS);
