@@ -11,7 +11,7 @@ from ssh_guard.config.errors import nearest
 from ssh_guard.config.rules import Rules
 from ssh_guard.readonly.rule import Rule
 from ssh_guard.readonly.summary import Usage, usages
-from ssh_guard.readonly.verdict import READ
+from ssh_guard.readonly.verdict import READ, WRITE
 
 
 def rules(
@@ -30,7 +30,7 @@ def rules(
 
 def _list_programs(known: Rules, as_json: bool) -> None:
     tables = {name: Rule(known.book.table(name) or {}) for name in sorted(known.book.names())}
-    programs = [name for name, rule in tables.items() if rule.verdict == READ or rule.forms or rule.alone]
+    programs = [name for name, rule in tables.items() if _is_for_reading(rule)]
     if as_json:
         output.show_json({"programs": programs, "denied": known.book.denied, "files": [f.path for f in known.files]})
         return
@@ -38,6 +38,11 @@ def _list_programs(known: Rules, as_json: bool) -> None:
     for denial in known.book.denied:
         output.show(f"Denied: {': '.join(denial.values())}")
     output.show("`ssh-guard rules PROGRAM` shows what one may be given.")
+
+
+def _is_for_reading(rule: Rule) -> bool:
+    """`node -v` puts node on the list, but `rm --version` does not put rm there."""
+    return rule.verdict == READ or bool(rule.forms) or (bool(rule.alone) and rule.verdict != WRITE)
 
 
 def _show_program(known: Rules, words: list[str], as_json: bool) -> None:
