@@ -18,6 +18,8 @@ from ssh_guard.actions.sql.request import LARGEST_ANSWER, SqlError
 if TYPE_CHECKING:
     from ssh_guard.actions.sql.engines.base import Engine
 
+_CELL_OVERHEAD = 4
+
 
 @dataclass(frozen=True)
 class Ask:
@@ -57,6 +59,7 @@ class Conversation:
         self._pending = bytearray()
         self._searched = 0
         self._writer: Thread | None = None
+        self._failure: Exception | None = None
         self.is_finished = False
 
     def hold(self, preamble: str, run: Callable[[Callable[[bytes], None], int], int]) -> int:
@@ -72,6 +75,8 @@ class Conversation:
             os.close(source)
             self._close_input()
             self._talk.close()
+            if self._failure:
+                raise self._failure
 
     def _send(self, ask: Ask, preamble: str = "") -> None:
         self._ask, self._answer, self._size = ask, Answer(), 0
@@ -102,9 +107,9 @@ class Conversation:
             start = self._searched = end
         del pending[:start]
         self._searched = len(pending)
-        if len(pending) > self._ask.most_bytes:
+        if len(pending) > LARGEST_ANSWER:
             if not self._ask.last:
-                raise SqlError(f"a row is larger than the limit of {self._ask.most_bytes >> 20} MiB")
+                raise SqlError(f"a row is larger than the limit of {LARGEST_ANSWER >> 20} MiB")
             self._cut()
 
     def _take(self, record: bytes) -> None:
@@ -120,7 +125,7 @@ class Conversation:
             answer.columns = [cell or "" for cell in cells]
         else:
             answer.columns = answer.columns or names
-            self._size += len(record)
+            self._size += sum(map(len, filter(None, cells))) + _CELL_OVERHEAD * len(cells)
             if len(answer.rows) < ask.most_rows and self._size <= ask.most_bytes:
                 answer.rows.append(cells)
             else:
@@ -135,7 +140,9 @@ class Conversation:
     def _reply(self) -> None:
         try:
             ask = self._talk.send(self._answer)
-        except StopIteration:
+        except Exception as ending:
+            # Also after a failure the client ends by itself, so that its locks are gone when the caller is told.
+            self._failure = None if isinstance(ending, StopIteration) else ending
             self.is_finished = True
             self._close_input()
         else:

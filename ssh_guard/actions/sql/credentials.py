@@ -113,10 +113,10 @@ def _login_in(variables: Mapping[str, str], target: Target, fetch: Fetch) -> Log
     wants_root = target.engine == "mysql" and (target.user or fields["user"] or "root") == "root"
     if wants_root and (password := first(_ROOT_PASSWORDS)):
         fields |= {"user": "root", "password": password}
-    if not fields["user"] and target.engine == "postgres" and target.docker:
+    if not fields["user"] and target.engine == "postgres" and (target.docker or fields["password"]):
         fields["user"] = "postgres"
     masking.remember(fields["password"])
-    if any("${" in value for value in fields.values()):
+    if not is_container and any("${" in value for value in fields.values()):
         raise ConfigError("the database's settings there refer to other variables, and nothing is expanded")
     try:
         fields["address"] = fields["address"] and values.database_address(fields["address"])

@@ -156,7 +156,8 @@ def _loses_nothing(tokens: list[Token], dialect: Dialect) -> bool:
     else:
         kinds = [key for key in spelled[1:3] if key != "unique"]
         adds = spelled[0] == "create" and kinds[:1] in (["table"], ["index"], ["view"], ["schema"], ["sequence"])
-    if not adds or "with" in spelled[spelled.index("as") if "as" in spelled else len(spelled) :]:
+    query = spelled[spelled.index("as") :] if "as" in spelled else []
+    if not adds or "grant" in spelled or {"execute", "insert", "update", "delete", "merge"} & {*query}:
         return False
     # These parts are evaluated now, and a function in them could do anything.
     evaluated = [

@@ -25,6 +25,7 @@ class Transaction:
     def __init__(self, job: Job) -> None:
         self.job = job
         self.backup: Backup | None = None
+        self._is_committing = False
 
     def carry_out(self, talk: Talk[None]) -> None:
         job, result = self.job, self.job.result
@@ -40,7 +41,11 @@ class Transaction:
                 error.kind, error.reason, error.hint = "connect", "the connection was lost before the commit", ""
             raise
         except SqlError as error:
-            if result.executed is None:
+            if self._is_committing and any(words in error.reason for words in job.engine.refused_commits):
+                result.executed = False
+            elif self._is_committing:
+                raise TransportError("outcome_unknown", error.reason, _UNKNOWN_HINT, executed=None) from None
+            elif result.executed is None:
                 error.hint = "It may have taken effect, in whole or in part. Look before you try again."
             raise
         finally:
@@ -77,9 +82,7 @@ class Transaction:
         return backup
 
     def commit(self, rows_affected: int | None) -> Talk[None]:
-        if self.job.engine.before_commit:
-            yield Ask(self.job.engine.before_commit)
-        self.job.result.executed = None
+        self.job.result.executed, self._is_committing = None, True
         yield Ask("COMMIT")
         self.job.result.executed = True
         self.job.report.rows_affected = self.job.result.details["rows_affected"] = rows_affected

@@ -175,7 +175,7 @@ class _Write(Transaction):
         else:
             backup.after = after.texts
             backup.save()
-        yield from self.commit(None if after.cut else count)
+        yield from self.commit(None if gives_keys and answer.cut else count)
         if change.returning:
             most = job.request.most_rows
             job.show(Answer(answer.columns, answer.rows[:most], answer.cut or len(answer.rows) > most))

@@ -73,11 +73,13 @@ class Engine(ABC):
     list_of_rows = "{}"
     insert_option = ""
     before_restoring = ""
-    before_commit = ""
     inserts_one_by_one = False
     # Whether a statement that failed has surely changed nothing.
     fails_whole = True
+    # What the client says when a commit has surely failed, as on a deferred constraint.
+    refused_commits: tuple[str, ...] = ()
     timeouts: tuple[str, ...] = ()
+    connection_failures: tuple[str, ...] = ()
     sign_in_failures: tuple[str, ...] = ()
 
     def __init__(self) -> None:

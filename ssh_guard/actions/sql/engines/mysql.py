@@ -49,6 +49,7 @@ class Mysql(Engine):
     inserts_one_by_one = True  # One statement for all could exceed max_allowed_packet.
     fails_whole = False
     timeouts = ("ERROR 1969 ", "ERROR 3024 ")
+    connection_failures = ("ERROR 2002 ", "ERROR 2003 ", "ERROR 2005 ")
     sign_in_failures = ("ERROR 1045 ", "ERROR 1698 ")
 
     def client(self, login: Login, seconds: float, *, reads: bool) -> list[str]:

@@ -41,9 +41,9 @@ class Postgres(Engine):
     changed_rows = ":ROW_COUNT"
     password_variable = "PGPASSWORD"
     insert_option = "OVERRIDING SYSTEM VALUE"
-    # So that a deferred constraint fails while the outcome is still known.
-    before_commit = "SET CONSTRAINTS ALL IMMEDIATE"
+    refused_commits = ("ERROR:  ",)
     timeouts = ("due to statement timeout",)
+    connection_failures = ("Is the server running", "could not translate host name")
     sign_in_failures = ("authentication failed", "no password supplied", 'FATAL:  role "', "no pg_hba.conf entry")
 
     def __init__(self) -> None:

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 from ssh_guard.actions.sql.conversation import Ask, Talk
 from ssh_guard.actions.sql.engines.base import LOCK_SECONDS, Column, Engine, Layout, Reference
 from ssh_guard.readonly.languages.sql.clients import SQLITE_WITHOUT_NEW_FILES
+from ssh_guard.readonly.languages.sql.lexer import split
+from ssh_guard.readonly.verdict import Objection
 
 if TYPE_CHECKING:
     from ssh_guard.actions.sql.changes import TableName
@@ -37,6 +39,7 @@ class Sqlite(Engine):
     programs = ("sqlite3",)
     terminator = b"\n"
     changed_rows = "changes()"
+    refused_commits = ("constraint failed", "database is locked")
     list_of_rows = "VALUES {}"
 
     def __init__(self) -> None:
@@ -87,9 +90,7 @@ class Sqlite(Engine):
                 )
                 layout.returns = layout.returns if [*map(int, second.split("."))] >= [3, 35] else ()
             elif fact == "trigger":
-                heading = re.split(r"(?i)\sON\s", first)[0] if '"' not in first.partition("\n")[0] else first
-                verbs = {*re.findall(r"\b(?:insert|update|delete)\b", heading.lower())}
-                layout.triggers |= verbs or {"insert", "update", "delete"}
+                layout.triggers |= _verbs_of(first)
             elif fact == "reference":
                 layout.references += [
                     Reference(first, second, third not in _REFUSING_RULES, fourth not in _REFUSING_RULES)
@@ -98,6 +99,14 @@ class Sqlite(Engine):
                 literal = _LITERAL.format(self.quoted(first))
                 layout.columns.append(Column(first, literal, second != "0", third != "0", fourth != "0"))
         return layout
+
+
+def _verbs_of(trigger: str) -> set[str]:
+    verbs = {"insert", "update", "delete"}
+    try:
+        return {next(token.key for token in next(split(trigger, "sqlite")) if token.key in verbs)}
+    except (Objection, StopIteration):
+        return verbs
 
 
 def _value(prefix: str, quoted: str, bare: str) -> str | None:
