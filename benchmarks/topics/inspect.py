@@ -21,5 +21,5 @@ def measure(project, _):
         Command("inspect --json", [*guard, "--json"]),
         Command("inspect --max-age 600", [*guard, "--max-age", "600"]),
     ]
-    one_by_one, at_once, *_ = compare("A warm look at the system", timed, rounds=20)
+    _, one_by_one, at_once, *_ = compare("A warm look at the system", timed, rounds=20)
     print(f"  inspect takes {at_once / one_by_one:.2f} of the time")

@@ -85,10 +85,14 @@ def shortened(text: bytes) -> tuple[str, bool]:
     return capture.text(), capture.truncated
 
 
+# An inspection's `data` is empty where the server has nothing of the kind.
+_TELLING = ("executed", "data")
+
+
 def _tidied(value: Any) -> Any:
     """Plain text throughout, and no field that says nothing. `executed` is null where the outcome is unknown."""
     if isinstance(value, dict):
-        kept = (key for key, item in value.items() if (item is not None and item != []) or key == "executed")
+        kept = (key for key, item in value.items() if (item is not None and item != []) or key in _TELLING)
         return {key: _tidied(value[key]) for key in kept}
     if isinstance(value, list | tuple):
         return [_tidied(item) for item in value]

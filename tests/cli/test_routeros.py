@@ -90,7 +90,8 @@ def test_files_travel_by_sftp(guard, router):
 def test_a_runbook_runs_on_a_router(guard, router):
     (guard.project / "ssh/runbooks").mkdir()
     (guard.project / "ssh/runbooks/off.md").write_text(
-        "---\nhost: edge\nparams:\n  port: {pattern: 'ether\\d'}\n---\n```routeros\n/interface disable numbers={{port}}\n```\n"
+        "---\nhost: edge\nparams:\n  port: {pattern: 'ether\\d'}\n---\n"
+        "```routeros\n/interface disable numbers={{port}}\n```\n"
     )
     assert guard.at_terminal("runbook", "trust", "off", "--yes").status() == 0
     assert guard("runbook", "run", "off", "--param", "port=ether5").returncode == 0

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from ssh_guard.actions.inspection import topics
 from ssh_guard.actions.inspection.batch import Batch
+from ssh_guard.actions.inspection.inspecting import within
 from ssh_guard.actions.inspection.parsers import PARSERS
 from ssh_guard.readonly.classify import classify
 
@@ -85,6 +86,13 @@ def test_nginx():
             "file": "/srv/nginx/shop.conf",
         }
     ]
+
+
+def test_a_long_list_is_cut_and_says_so():
+    rows = [{"name": "x" * 100}] * 50
+    kept = within({"long": {"data": rows}, "none": {"data": []}}, 2000)
+    assert len(kept["long"]["data"]) + kept["long"]["left_out"] == 50 and len(repr(kept)) < 2000
+    assert kept["none"] == {"data": []}
 
 
 def test_failed_units():

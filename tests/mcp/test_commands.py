@@ -9,8 +9,8 @@ from mcp import MCPError
 from ssh_guard.gate.masking import MARKER
 from tests.support.sshd import Sshd
 
-READERS = {"list_hosts", "run", "read_file", "search_files", "logs", "sql"}
-WRITERS = {"run_write", "write_file", "edit_file", "transfer", "sql_write"}
+READERS = {"list_hosts", "run", "read_file", "search_files", "logs", "sql", "inspect"}
+WRITERS = {"run_write", "write_file", "edit_file", "transfer", "sql_write", "runbook"}
 
 
 def test_the_tools_are_few_short_and_truthfully_annotated(site, protocol):

@@ -9,20 +9,20 @@ READS = {
     "ip addr pr": "/ip address print",
     "/ip/address/print": "/ip address print",
     "/ip/fi/fil pr det without-p": "/ip firewall filter print detail without-paging",
-    "  /sys reso pr\n": "/system resource print",
+    "  /sys res pr\n": "/system resource print",
     "/system resource get uptime": ":put [/system resource get uptime]",
     "/interface get ether1 mtu": ":put [/interface get ether1 mtu]",
     "/export": "/export hide-sensitive",
     "/ip/firewall/exp terse": "/ip firewall export terse hide-sensitive",
     "/ppp secret export hide-sensitive": "/ppp secret export hide-sensitive",
     "/int eth mon ether1 once": "/interface ethernet monitor ether1 once",
-    "/interface monitor-traffic interface=ether1,ether2 once": "/interface monitor-traffic interface=ether1,ether2 once",
+    "/int monitor-t int=ether1,ether2 once": "/interface monitor-traffic interface=ether1,ether2 once",
     '/log print where message~"a; [b] file=c\\$"': '/log print where message~"a; [b] file=c\\$"',
-    "/ip route print where !disabled&&(distance > 1 || static)": "/ip route print where !disabled and (distance>1 or static)",
+    "/int pr where !disabled&&(mtu > 1 || slave)": "/interface print where !disabled and (mtu>1 or slave)",
     "/ip route print where 10.0.0.1 in dst-address": "/ip route print where 10.0.0.1 in dst-address",
     "/ip arp print where interface=bridge dynamic": "/ip arp print where interface=bridge dynamic",
     "/ppp secret print count-only": "/ppp secret print count-only",
-    "/interface/wireguard/peers/print proplist=name,public-key": "/interface wireguard peers print proplist=name,public-key",
+    "/int/wireg/print proplist=name,public-key": "/interface wireguard print proplist=name,public-key",
     "/file print": "/file print",
 }
 OTHERS = {
@@ -52,6 +52,7 @@ OTHERS = {
         /interface wireless security-profiles print detail
         /snmp community print proplist=name
         /file print detail
+        /file print where type=file detail
         /file get notes.txt contents
     """,
     "unknown": """
@@ -109,6 +110,7 @@ def test_a_second_line_is_no_read(separator):
         "/system/shutdown",
         "/system reset-configuration no-defaults=yes",
         "/sys reset",
+        "/sys res no-defaults=yes",
         "/disk format-drive usb1",
         "/disk/format usb1",
         "/system backup load name=old",

@@ -78,6 +78,7 @@ def test_json_says_the_same(tmp_path):
     ("old", "new", "cause"),
     [
         ("host: web", "host: web\nhost: db", "given twice"),
+        ("host: web", "host:\u00a0web", "no-break space"),
         ("params:", "parms:", "did you mean params"),
         ("  release", "\trelease", "line 6: .*Indent with spaces"),
         ("bash confirm", "bash confrim", "not confrim"),

@@ -76,6 +76,19 @@ def inspect(request: InspectRequest) -> Inspection:
     return made[0]
 
 
+def within(sections: dict[str, Section], most_bytes: int) -> dict[str, Section]:
+    """For a reader with little room. A list that is too long is cut, and `left_out` counts its missing rows."""
+    kept = {}
+    for name, section in sections.items():
+        rows, room, count = section.get("data"), most_bytes // len(sections), 0
+        if isinstance(rows, list):
+            while count < len(rows) and (room := room - len(repr(rows[count]))) > 0:
+                count += 1
+            section = section | ({"data": rows[:count], "left_out": len(rows) - count} if rows[count:] else {})
+        kept[name] = section
+    return kept
+
+
 class _Inspector:
     def __init__(self, request: InspectRequest, inspection: Inspection) -> None:
         self._request, self._inspection, self._result = request, inspection, inspection.result

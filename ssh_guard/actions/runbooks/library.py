@@ -27,7 +27,7 @@ def files(project: str | None) -> dict[str, list[str]]:
         for file_name in sorted(os.listdir(directory)) if os.path.isdir(directory) else ():
             name, suffix = os.path.splitext(file_name)
             path = os.path.join(directory, file_name)
-            if suffix in _SUFFIXES and values.is_host_name(name) and name != "README" and os.path.isfile(path):
+            if suffix.lower() in _SUFFIXES and values.is_host_name(name) and name != "README" and os.path.isfile(path):
                 here.setdefault(name, []).append(path)
         found |= here
     return dict(sorted(found.items()))

@@ -46,6 +46,8 @@ def read(text: str) -> dict[str, Any]:
 
 
 def _front_matter(text: str) -> object:
+    if re.search("(?:^ *|:)\u00a0", text, re.MULTILINE):
+        raise ValueError("the front matter holds a no-break space, as pasted text often does")
     try:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:

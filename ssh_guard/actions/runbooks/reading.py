@@ -21,11 +21,14 @@ _TYPOGRAPHIC = re.compile("(?:^|[ =])[\u2018\u201c\u2013\u2014]\\S")
 def read(name: str, path: str) -> Runbook:
     text = read_text(path)
     try:
-        if path.endswith(".json"):
+        if path.lower().endswith(".json"):
             table = json.loads(text, object_pairs_hook=markdown.without_repeats, parse_int=str, parse_float=str)
         else:
             table = markdown.read(text)
         return _runbook(name, path, table)
+    except json.JSONDecodeError as error:
+        hint = "JSON has no comments, no comma after a last item, and no Markdown fence round it."
+        raise ConfigError(f"{path} is not JSON: {error}", hint) from None
     except RecursionError:
         raise ConfigError(f"{path}: it is nested too deep") from None
     except ValueError as error:

@@ -1,7 +1,7 @@
 """Every tool. None manages hosts, trust or secrets."""
 
 from ssh_guard.mcp.tool import Tool
-from ssh_guard.mcp.tools import commands, files, hosts, logs, sql, terminals
+from ssh_guard.mcp.tools import commands, files, hosts, logs, runbooks, sql, terminals
 
 TOOLS = (
     Tool(hosts.list_hosts, changes=False, connects=False),
@@ -15,6 +15,8 @@ TOOLS = (
     Tool(logs.logs, changes=False),
     Tool(sql.sql, changes=False),
     Tool(sql.sql_write, changes=True),
+    Tool(runbooks.inspect, changes=False),
+    Tool(runbooks.runbook, changes=True),
     Tool(terminals.terminal_view, changes=False),
     Tool(terminals.terminal_execute, changes=True),
     Tool(terminals.terminal_input, changes=True),

@@ -49,9 +49,10 @@ class Command:
             position = found.end()
             menus = rules.menus_in(self.menu)
             choices = completions(found[1], (*menus, *_READS, *rules.words("writes")))
-            # `pr` and `ex` are how people write these. A wrong guess still only reads, since the full word is sent.
+            # People write `/sys res pr`. A wrong guess still only reads, since a read is sent in full words.
             usual = [verb for verb in ("print", "export", "monitor") if verb in choices and len(found[1]) > 1]
-            word = (usual or choices)[0] if usual or len(choices) == 1 else found[1]
+            inner = [choice for choice in choices if choice in menus and text[position:]]
+            word = next((likely[0] for likely in (usual[:1], choices, inner) if len(likely) == 1), found[1])
             if word in menus:
                 self.menu.append(word)
             else:
@@ -129,6 +130,8 @@ class Command:
                 self._heed(name)
             # Asking which items match gives a credential away as surely as printing it.
             if self._rules.holds_credentials(self.menu):
+                if not operator and completions(name, self._rules.words("print")):
+                    self._check_properties([""])  # The device might take it for `detail` or its kin.
                 self._check_properties([name, found["value"] or "name"] if operator == "in" else [name])
             test = (
                 f"{name} in {found['value']}" if operator == "in" else f"{name}{operator or ''}{found['value'] or ''}"
