@@ -38,11 +38,11 @@ def terminal_execute(
 def terminal_input(
     call: Call,
     text: str = "",
-    keys: Annotated[list[str], Field(description="After the text: Enter, Escape, Up, Ctrl-C")] | None = None,
+    press: Annotated[list[str], Field(description="Keys, after the text: Enter, Escape, Up, Ctrl-C")] | None = None,
     terminal: Which | None = None,
 ) -> Reply:
     """Type in the shared terminal, once the user has handed you the keyboard. Ctrl-C always stops your own command."""
-    return _reply(_terminals(call).ask(terminal, "input", {"text": text, "keys": keys}))
+    return _reply(_terminals(call).ask(terminal, "input", {"text": text, "keys": press}))
 
 
 def _terminals(call: Call) -> Terminals:
