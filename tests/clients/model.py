@@ -1,9 +1,14 @@
 """A mock model on loopback: it makes the scripted tool calls one by one, and keeps their results."""
 
 import json
+import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
+
+# Claude Code starts its MCP servers beside the first turn, and the mock is quicker than they are.
+_NOT_YET_THERE = "No such tool available: mcp__"
+_MOST_TRIES = 60
 
 
 class AnthropicMessages:
@@ -102,16 +107,26 @@ def _named_events(events):
 def mock_model(api, calls, log=None):
     """Yield the URL, and a dict that fills with each call's result, in order. `log` gets the latest turn's request."""
     pending = {f"toolu_mock{index:04}": call for index, call in enumerate(calls)}
-    results = {}
+    results, tries = {}, dict.fromkeys(pending, 0)
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            results.update(api.results(request))
+            answers = api.results(request)
+            for call_id in pending:
+                answer = answers.get(f"{call_id}{tries[call_id] or ''}")
+                if answer and _NOT_YET_THERE in answer and tries[call_id] < _MOST_TRIES:
+                    tries[call_id] += 1
+                    time.sleep(0.5)
+                elif answer is not None:
+                    results[call_id] = answer
             if log and request.get("tools"):
                 log.write_text(json.dumps(request, ensure_ascii=False))
             call_id = next((call_id for call_id in pending if call_id not in results), None)
-            body = (api.call(call_id, *pending[call_id]) if call_id and request.get("tools") else api.finish()).encode()
+            if call_id and request.get("tools"):
+                body = api.call(f"{call_id}{tries[call_id] or ''}", *pending[call_id]).encode()
+            else:
+                body = api.finish().encode()
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
             self.send_header("Content-Length", str(len(body)))

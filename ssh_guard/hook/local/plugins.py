@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ssh_guard.config.client_files import guards_everywhere
 from ssh_guard.config.protected import SETTINGS
 from ssh_guard.hook.block import Block
 from ssh_guard.hook.local import operands
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 def claude(call: Call) -> None:
     words = {word.partition("@")[0] for word in call.arguments}
     groups = (("plugin", "plugins"), ("disable", "uninstall", "remove", "rm"), ("ssh-guard", "--all", "-a"))
-    if all(words.intersection(group) for group in groups):
+    is_guarded = guards_everywhere() or call.walker.watch.protected.projects()
+    if is_guarded and all(words.intersection(group) for group in groups):
         raise Block("it would switch the guard's plugin off", SETTINGS.hint)
     operands.use(call)
