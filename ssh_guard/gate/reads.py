@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from typing import TYPE_CHECKING
 
 from ssh_guard.gate import handling
 from ssh_guard.gate.decision import ALLOW, ASK, REFUSE, Decision
@@ -15,6 +14,7 @@ from ssh_guard.gate.run import execute
 from ssh_guard.readonly.verdict import READ
 from ssh_guard.transport.errors import TransportError
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ssh_guard.gate.first_contact import KeyQuestion
     from ssh_guard.gate.result import Result
