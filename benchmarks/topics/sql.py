@@ -4,9 +4,10 @@ import shutil
 import subprocess
 import sys
 from contextlib import chdir
+from pathlib import Path
 
 from benchmarks.timing import Command, compare, plain_ssh
-from ssh_guard.config import trust
+from ssh_guard.config import paths, trust
 from ssh_guard.config.hosts import Hosts
 
 TABLE = """CREATE TABLE orders (id INTEGER PRIMARY KEY, customer text, total real, note text, n int);
@@ -31,7 +32,8 @@ def measure(project, sshd):
         "a write of one row": "UPDATE orders SET n = n + 1 WHERE id = 7",
         "a write of 10,000 rows": "UPDATE orders SET n = n + 1 WHERE id <= 10000",
     }
-    guard = [sys.executable, "-m", "ssh_guard", "sql", "db", "--json", "--limit", "100000"]
+    boot = [Path(paths.__file__).parents[1] / "boot.py", ":".join(sys.path), "cli"]
+    guard = [sys.executable, "-IS", *boot, "sql", "db", "--json", "--limit", "100000"]
     with plain_ssh(sshd) as ssh, chdir(project):
         for name, statement in statements.items():
             plain = Command("sqlite3 over a master", [*ssh, f"sqlite3 {database} '{statement}'"])
