@@ -9,7 +9,7 @@ import pytest
 
 from ssh_guard.config import paths
 from tests.support.policy import Setup
-from tests.support.sshd import Sshd, find_program, make_key
+from tests.support.sshd import Sshd, can_serve_terminals, find_program, make_key
 
 BASICS = ("cat", "df", "head", "ip", "netstat", "nproc", "ps", "sleep", "uname")
 # The launcher adds the sbin directories, where these may be.
@@ -59,6 +59,14 @@ def test_a_live_server(box):
     assert "127.0.0.1/8" in [row["address"] for row in network["addresses"]["data"]]
     assert b"failed_units: unavailable (not installed" in box.guard("inspect", "web").stdout
     assert box.server.logins() == 1
+
+
+@pytest.mark.skipif(not can_serve_terminals(), reason="sshd cannot give out terminals here")
+def test_a_terminal_merges_the_streams_and_loses_no_section(box):
+    (box.programs / "stty").symlink_to(find_program("stty"))
+    box.guard.add_host("web", box.server.host_file(SSH_PTY="yes"))
+    sections = box.inspect()["sections"]
+    assert [name for name, section in sections.items() if not section["available"]] == ["failed_units"]
 
 
 def test_one_round_trip(box):

@@ -16,7 +16,7 @@ READS = {
     "/ip/firewall/exp terse": "/ip firewall export terse hide-sensitive",
     "/ppp secret export hide-sensitive": "/ppp secret export hide-sensitive",
     "/int eth mon ether1 once": "/interface ethernet monitor ether1 once",
-    "/int monitor-t int=ether1,ether2 once": "/interface monitor-traffic interface=ether1,ether2 once",
+    "/int monitor-t interf=ether1,ether2 once": "/interface monitor-traffic interface=ether1,ether2 once",
     '/log print where message~"a; [b] file=c\\$"': '/log print where message~"a; [b] file=c\\$"',
     "/int pr where !disabled&&(mtu > 1 || slave)": "/interface print where !disabled and (mtu>1 or slave)",
     "/ip route print where 10.0.0.1 in dst-address": "/ip route print where 10.0.0.1 in dst-address",
@@ -74,6 +74,7 @@ OTHERS = {
         /log print follow
         /log print fol
         /interface print interval=1
+        /interface monitor-traffic int=1 once
         :put 1
         /ip address
         /tool fetch url=http://example.com/

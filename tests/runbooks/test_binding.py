@@ -68,6 +68,10 @@ ALWAYS_CODE = [
     """sh -c 'eval "$1"' sh {{v}}""",
     "sh -c 'rm $1' sh {{v}}",
     "rsync -e {{v}} a b",
+    "with-lock sh -c {{v}}",
+    "awk -i inplace {{v}} log",
+    "sed -l 5 {{v}} log",
+    "sudo -u postgres psql -c {{v}}",
     "rm --{{v}} x",
     "LD_PRELOAD={{v}} ls",
     "tar --to-command={{v}} -xf a.tar",
@@ -138,6 +142,12 @@ def test_a_wide_pattern_is_not_taken_for_plain(pattern):
 def test_a_value_is_no_option_by_accident(command, pattern):
     with pytest.raises(NotAllowed, match="would be an option"):
         bind(command, "-l", pattern)
+
+
+def test_a_pattern_that_would_take_hours_is_refused():
+    with pytest.raises(ValueError, match="repeats a repetition"):
+        bind("ls {{v}}", "a" * 60 + "!", r"(\w+\.?)+")
+    assert bind("ls {{v}}", "a.b", r"\w+(\.\w+)*") == "ls a.b"
 
 
 def test_a_pattern_may_offer_an_option():

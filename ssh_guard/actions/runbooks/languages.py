@@ -26,6 +26,7 @@ _PROGRAMS = (
 # Options that bring code, or name the file that holds it. After `sed -e`, an operand is a file.
 _CODE_OPTION = re.compile(r"-[A-Za-z]*[ceEfmr]|--(command|eval|execute|expression|file|source)")
 _ANY_PROGRAMS_CODE = re.compile(r"--?[\w-]*(command|eval|exec|execute|script|rsh|shell|program)")
+_FLAGS = {SHELL: "--|[-+][elsuvx]+", SED: r"--|-[Einrsuz]+|-i\..*", OTHER: "--|-[Bu]+"}
 _CODE_AFTER = {
     **dict.fromkeys(("redis-cli", "valkey-cli"), "eval EVAL"),
     **dict.fromkeys(("test", "["), "-v"),
@@ -57,6 +58,11 @@ def code_in(call: list[str]) -> tuple[str, list[str]] | None:
     return (OTHER, code) if code else None
 
 
+def starts_interpreter(word: str, following: str) -> bool:
+    """Whether two words, wherever they stand in a call, are like `sh -c`."""
+    return code_in([word]) is not None and _CODE_OPTION.fullmatch(following) is not None
+
+
 def is_inert(language: str, code: str, position: int) -> bool:
     """Whether letters, digits and `_.-` at this position can only be data. The code round them is the author's."""
     before = code[:position]
@@ -73,8 +79,10 @@ def is_inert(language: str, code: str, position: int) -> bool:
 def _code_words(words: list[str], data_options: list[str], has_operands: bool, language: str) -> list[str]:
     code = []
     has_code = False
+    may_be_value = False
     remaining = iter(words)
     for word in remaining:
+        is_value, may_be_value = may_be_value, False
         if word in data_options:
             for _ in range(2 if word.startswith("--arg") else 1):
                 next(remaining, None)
@@ -86,9 +94,9 @@ def _code_words(words: list[str], data_options: list[str], has_operands: bool, l
             has_code = not value.startswith(("-", "+"))
         elif word.startswith(("-", "+")):
             code += [word] if len(word) > 2 and not re.fullmatch(r"--?[a-zA-Z-]+", word) else []
-            if language in (SHELL, OTHER) and re.fullmatch(r"[-+][a-z]*[oOIWXd]", word):
-                code.append(next(remaining, ""))  # `-o pipefail` names no script.
+            # In `-o pipefail`, the next word names no script.
+            may_be_value = "=" not in word and not re.fullmatch(_FLAGS.get(language, "--"), word)
         elif not (has_operands and has_code):
             code.append(word)
-            has_code = True
+            has_code = not is_value
     return code

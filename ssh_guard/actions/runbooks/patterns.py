@@ -32,6 +32,9 @@ class Pattern:
         except (re.error, OverflowError) as error:
             raise ValueError(f"the pattern of {parameter.name} is no regular expression: {error}") from None
         items = _parser.parse(self._compiled.pattern, re.ASCII)
+        if _repeats_a_repeat(items):
+            problem = "repeats a repetition with nothing between, as in (a+)+, which can take hours to match"
+            raise ValueError(f"the pattern of {parameter.name} {problem}")
         alphabet = frozenset().union(*(_characters(*item) for item in _leaves(items)))
         self.is_list = _is_list(items)
         self.is_number = alphabet <= _DIGITS and not self._compiled.fullmatch("")
@@ -80,6 +83,19 @@ def _characters(kind: str, value: Any) -> frozenset[str]:
     if kind == "IN":
         return frozenset().union(*(_characters(str(inner), each) for inner, each in value))
     return _CATEGORIES.get(str(value), _OTHERS) if kind == "CATEGORY" else _OTHERS
+
+
+def _repeats_a_repeat(items: Items, *, is_repeated: bool = False) -> bool:
+    required = sum(bool(_parser.SubPattern(items.state, [item]).getwidth()[0]) for item in items)
+    for item in items:
+        kind, value = str(item[0]), item[1]
+        is_alone = is_repeated and required <= bool(_parser.SubPattern(items.state, [item]).getwidth()[0])
+        repeats = kind in _REPEATS and value[1] > 16
+        if repeats and is_alone:
+            return True
+        if any(_repeats_a_repeat(each, is_repeated=repeats or is_alone) for each in _inner(kind, value) or ()):
+            return True
+    return False
 
 
 def _is_list(items: Items) -> bool:

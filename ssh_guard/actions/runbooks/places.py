@@ -116,13 +116,14 @@ class Places:
 
     def _check_passed_on(self, script: tree.Script) -> None:
         place = "where its value is passed on, in a step that may split or run such values"
+        functions = {node.name for node in script.walk() if isinstance(node, tree.Function)}
         for node in script.walk():
             if isinstance(node, tree.Command | tree.Redirected):
                 call = [Argument(word).text for word in node.words] if isinstance(node, tree.Command) else []
                 is_sql = any((languages.code_in([word]) or [""])[0] == languages.SQL for word in call)
                 for document in (each.target for each in node.redirects if each.operator.startswith("<<")):
                     self._code(languages.SQL if is_sql else languages.OTHER, Argument(document).text)
-            self._refuse(repr(_passed_on_by(node, script)), place)
+            self._refuse(repr(_passed_on_by(node, functions)), place)
 
     def _refuse(self, text: str, place: str, *, unless_plain: bool = False) -> None:
         for mark in self._free:
@@ -132,8 +133,10 @@ class Places:
 
 def _with_inner_calls(call: list[str]) -> Iterator[list[str]]:
     yield call
-    if program_of(call) in _CONTAINERS and {"run", "exec"} & {*call}:
-        yield from (call[index:] for index in range(2, len(call)) if languages.code_in([call[index]]))
+    in_container = program_of(call) in _CONTAINERS and bool({"run", "exec"} & {*call})
+    for index, word in enumerate(call[1:-1], 1):
+        if languages.starts_interpreter(word, call[index + 1]) or (in_container and languages.code_in([word])):
+            yield call[index:]
 
 
 def _arithmetic_in(node: tree.Node) -> list[tree.Word]:
@@ -167,15 +170,14 @@ def _may_evaluate(script: str) -> bool:
         return True
 
 
-def _passed_on_by(node: tree.Node, script: tree.Script) -> object:
+def _passed_on_by(node: tree.Node, functions: set[str]) -> object:
     """The part of a node whose words may reach another command through a variable, a pipe or a substitution."""
     if isinstance(node, tree.Assignment | tree.Parameter | tree.CommandSubstitution | tree.ProcessSubstitution):
         return node
     if isinstance(node, tree.Pipeline):
         return node.stages[:-1]
     if isinstance(node, tree.Command) and node.words:
-        functions = (each.name for each in script.walk() if isinstance(each, tree.Function))
-        takes_values = node.words[0].text in ("set", "printf", *functions)
+        takes_values = node.words[0].text in ("set", "printf") or node.words[0].text in functions
         # `sh -c 'eval "$1"' sh VALUE` hands it to a script of the step's own.
         return node if takes_values or any("$" in (word.text or "") for word in node.words) else None
     return node.words if isinstance(node, tree.For) else None
