@@ -110,12 +110,22 @@ def share(
     return handling.handle(ShareRequest(name or LOCAL, project), action)
 
 
-def admit(request: TerminalRequest, shared: Shared, callers_project: str | None, act: Callable[[], object]) -> Result:
-    """Do what needs no verdict, if policy lets this caller use the host."""
+def view(request: TerminalRequest, shared: Shared, callers_project: str | None, read: Callable[[], object]) -> Result:
+    """Looking needs no verdict, but policy must let this caller use the host."""
 
     def action(result: Result) -> None:
         _host_for(shared, callers_project, result)
-        act()
+        read()
+        result.executed = True
+
+    return handling.handle(request, action)
+
+
+def interrupt(request: TerminalRequest, stop: Callable[[], object]) -> Result:
+    """An agent may always stop its own command."""
+
+    def action(result: Result) -> None:
+        stop()
         result.executed = True
 
     return handling.handle(request, action)
@@ -156,7 +166,7 @@ def execute(
     objection: Callable[[str], Decision | None],
     cancellation: Cancellation,
 ) -> Result:
-    """`take_turn` holds the person's keys back, and `on_idle` is told that the shell waits. Either may refuse.
+    """`take_turn` keeps other commands out, and `on_idle` is told that the shell waits. Either may refuse.
 
     `objection` is given the directory, and may refuse what policy allows.
     """

@@ -67,11 +67,11 @@ class Desk:
         stdout, stderr = Capture(output_bytes * 3 // 4), Capture(output_bytes // 4)
 
         def take_turn() -> None:
-            self._keyboard.hold(caller.cancellation)
+            self._keyboard.take_turn(caller.cancellation)
             self._relay.await_lull(_SETTLE_SECONDS)
 
         def on_idle() -> None:
-            self._keyboard.require_empty_line()
+            self._keyboard.hold()
             # What is shown is believed only where it speaks against the prompt.
             if self._relay.screen.is_alternate or _NO_PROMPT.search(self._relay.screen.before_cursor()):
                 raise sharing.refusal("the shell seems to wait for the rest of a command")
@@ -98,14 +98,14 @@ class Desk:
             )
             narration.end(result)
         finally:
-            self._keyboard.release(caller.cancellation)
+            self._keyboard.end_turn(caller.cancellation)
         return result.as_dict(stdout, stderr) | {"directory": request.directory} | self._ending(result)
 
     def input(self, caller: Caller, keys: bytes) -> Fields:
         request = TerminalRequest("input", self._shared, visible(keys.decode(errors="replace")))
         keyboard = self._keyboard
         if keys == INTERRUPT and keyboard.runs_command:
-            result = sharing.admit(request, self._shared, caller.project, keyboard.interrupt)
+            result = sharing.interrupt(request, keyboard.interrupt)
         else:
             result = sharing.type_keys(
                 request,
@@ -125,7 +125,7 @@ class Desk:
     def _view(self, verb: str, caller: Caller, read: Callable[[], list[str]]) -> Fields:
         lines: list[str] = []
         request = TerminalRequest(verb, self._shared)
-        result = sharing.admit(request, self._shared, caller.project, lambda: lines.extend(read()))
+        result = sharing.view(request, self._shared, caller.project, lambda: lines.extend(read()))
         return self._ending(result) | {"text": "\n".join(lines)}
 
     def _ending(self, result: Result) -> Fields:

@@ -65,7 +65,7 @@ class Emulator:
             if token["text"]:
                 self._screen.stream.feed(_UNDRAWN.sub("", token[0]))
             elif token["kept"]:
-                with suppress(TypeError):  # More parameters than the sequence takes.
+                with suppress(Exception):  # pyte fails on odd parameters, and must not end the person's shell.
                     self._screen.stream.feed(token[0])
             elif token["save"]:
                 self._screen.stream.feed("\x1b7" if token[0].endswith("s") else "\x1b8")

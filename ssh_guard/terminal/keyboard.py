@@ -12,7 +12,7 @@ from ssh_guard.transport.deadline import Cancellation
 
 _MOST_HELD_BYTES = 1 << 20
 # Only a reason to ask the kernel. It keeps the password from a sudo that wants a second factor.
-_PASSWORD_PROMPT = re.compile(rb"(?:\[sudo[]:](?!.*(?:code|token|otp|pin\b)).*|^password)(?::|\xef\xbc\x9a) ?$", re.I)
+_PASSWORD_PROMPT = re.compile(rb"(?:\[sudo[]:](?!.*\b(?:code|token|otp|pin)\b).*|^password)(?::|\xef\xbc\x9a) ?$", re.I)
 
 
 class Keyboard:
@@ -26,7 +26,8 @@ class Keyboard:
         self._handover_name = handover_name
         self._line = Line()
         self._command: Cancellation | None = None
-        self._held = b""
+        self._typed_in_turn = False
+        self._held: bytes | None = None
         self._password = shared.sudo_password
         self._answered: int | None = None
         self._is_looking = False
@@ -43,11 +44,12 @@ class Keyboard:
         is_switch = self._handover in keys if self.is_handed_over else keys == self._handover
         if is_switch and not self._shared.is_local:
             self._switch()
-        elif not self._command:
+        elif self._held is None:
+            self._typed_in_turn |= bool(keys)
             self._type(data)
         elif INTERRUPT in keys:
             self._held = b""
-            self._command.cancel()
+            self.interrupt()
         elif len(self._held) < _MOST_HELD_BYTES:
             self._held += data
 
@@ -65,23 +67,27 @@ class Keyboard:
                 self._command.cancel()
             return self.runs_command
 
-    def hold(self, command: Cancellation) -> None:
-        """Until `release`, what the person types waits, as it does behind any command."""
+    def take_turn(self, command: Cancellation) -> None:
         with self._relay.lock:
             if self._command:
                 raise refusal("another command of the agent's is still running", "Wait for it, or interrupt it.")
-            self._command = command
+            self._command, self._typed_in_turn = command, False
 
-    def release(self, command: Cancellation) -> None:
+    def hold(self) -> None:
+        """Until `end_turn`, what the person types waits, as it does behind any command."""
+        with self._relay.lock:
+            if self._typed_in_turn:
+                raise refusal("the person is typing")
+            if not self._line.is_empty:
+                hint = "Ask the user to finish it, or to press Ctrl-C at the prompt."
+                raise refusal("keys were typed since the last Enter, so the prompt may hold a half-typed line", hint)
+            self._held = b""
+
+    def end_turn(self, command: Cancellation) -> None:
         with self._relay.lock:
             if self._command is command:
-                held, self._held, self._command = self._held, b"", None
-                self._type(held)
-
-    def require_empty_line(self) -> None:
-        if not self._line.is_empty:
-            hint = "Ask the user to finish it, or to press Ctrl-C or Enter at the prompt."
-            raise refusal("keys were typed since the last Enter, so the prompt may hold a half-typed line", hint)
+                held, self._held, self._command = self._held, None, None
+                self._type(held or b"")
 
     def notice_sudo(self) -> None:
         may_answer = self._password and not (self._agent_has_typed or self._is_looking) and self._line.is_empty

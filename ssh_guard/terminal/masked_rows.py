@@ -1,12 +1,12 @@
 """From rows to masked lines.
 
-A program that wraps a line itself, as vim and less do, leaves no mark of it, and may indent the rest. So the rows are
+A program that wraps a line itself, as vim and less do, may leave no mark of it, and indent the rest. So the rows are
 scanned in each way that they may belong together, and what any of the readings takes for a secret is masked.
 """
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from ssh_guard.gate.masking import MARKER
 from ssh_guard.gate.masking.scanner import Scanner
@@ -20,7 +20,9 @@ def masked_lines(rows: Sequence[Row], first: int = 0) -> list[str]:
     """The lines that `rows[first:]` show. The rows before them are read too, since a secret may start there."""
     texts = [row.text.encode() for row in rows]
     hidden = [bytearray(text) for text in texts]
-    readings = [(False, False), (True, False), (True, True)] if any(row.is_full for row in rows) else [(False, False)]
+    readings = [(False, False)]
+    readings += [(True, False)] * any(row.is_full for row in rows)
+    readings += [(True, True)] * any((a.wraps or a.is_full) and b.text[:1] == " " for a, b in pairwise(rows))
     for joins_full, drops_indent in readings:
         for number, start, end in _secrets(rows, texts, joins_full, drops_indent):
             hidden[number][start:end] = _HIDDEN * (end - start)
@@ -37,11 +39,11 @@ def _secrets(
 ) -> Iterator[tuple[int, int, int]]:
     """A row's number, and a range of its bytes."""
     pieces, indents = [], []
-    follows_full = False
+    continues = False
     for row, text in zip(rows, texts, strict=True):
-        indents.append(len(text) - len(text.lstrip(b" ")) if follows_full and drops_indent else 0)
-        follows_full = joins_full and row.is_full
-        pieces.append(text[indents[-1] :] + b"\n" * (not (row.wraps or follows_full)))
+        indents.append(len(text) - len(text.lstrip(b" ")) if continues and drops_indent else 0)
+        continues = row.wraps or (joins_full and row.is_full)
+        pieces.append(text[indents[-1] :] + b"\n" * (not continues))
     offsets = [0, *accumulate(map(len, pieces))]
     for start, end, _ in Scanner().spans(b"".join(pieces)):
         number = bisect_right(offsets, start) - 1

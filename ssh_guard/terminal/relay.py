@@ -166,6 +166,7 @@ class Relay:
     @contextmanager
     def _signals(self) -> Iterator[None]:
         def stop(number: int, _: object) -> None:
+            signal.signal(signal.SIGHUP, signal.SIG_IGN)
             raise _Stopped(number)
 
         earlier = {number: signal.signal(number, stop) for number in _ENDING_SIGNALS}
@@ -175,5 +176,6 @@ class Relay:
             yield
         finally:
             signal.set_wakeup_fd(-1)
-            for number, handler in earlier.items():
+            # A closing window sends it more than once, and the socket and the connection have yet to be closed.
+            for number, handler in (earlier | {signal.SIGHUP: signal.SIG_IGN}).items():
                 signal.signal(number, handler)

@@ -52,7 +52,7 @@ def attend(shared: Shared, command: list[str], options: Options) -> int:
         # The shell starts first: it takes the terminal's usual modes, and no thread may run while it is forked.
         environment = {SHARED_VARIABLE: str(number)}
         relay = stack.enter_context(Relay(command, environment, piped=not shared.is_local))
-        stack.enter_context(tty.raw())
+        stack.enter_context(tty.raw(lambda: relay.screen.is_alternate))
         keyboard = Keyboard(relay, shared, key_named(options.handover), options.handover)
         desk = Desk(number, shared, relay, keyboard)
         stack.callback(desk.close)

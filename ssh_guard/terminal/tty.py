@@ -5,23 +5,23 @@ import select
 import subprocess
 import termios
 import tty
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-# Undoes what a program that was cut off may have left: keyboard protocols, the mouse, focus reports, bracketed paste,
-# the keypad, a hidden cursor, a scrolling region (which moves the cursor), line drawing and colours.
+# Undoes what a program that was cut off may have left: the alternate screen, keyboard protocols, the mouse, focus
+# reports, bracketed paste, the keypad, a hidden cursor, a scrolling region, line drawing and colours.
 _RESET = (
-    "\x18\x1b[<9u\x1b[>4m\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2004l\x1b[?1l\x1b>"
-    "\x1b[?25h\x1b[?7h\x1b7\x1b[r\x1b8\x1b(B\x1b[m"
+    "\x18\x1b[?1047l\x1b7\x1b[<9u\x1b[>4m\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2004l"
+    "\x1b[?1l\x1b>\x1b[?25h\x1b[r\x1b8\x1b[?7h\x1b(B\x1b[m"
 )
-# The cursor is saved first, since leaving the alternate screen restores it even where that screen was not in use.
-_RESET = f"\x18\x1b7\x1b[?1049l{_RESET}"
+# This also brings the cursor back, so it would misplace it where the alternate screen is not in use.
+_LEAVE_ALTERNATE = "\x18\x1b[?1049l"
 # It outlives even a SIGKILL. If the shell has set modes of its own by then, they stay.
 _WATCHER = 'trap "" HUP INT TERM; read -r _; printf %s "$3"; [ "$(stty -g <&2)" != "$2" ] || stty "$1" <&2'
 
 
 @contextmanager
-def raw() -> Iterator[None]:
+def raw(is_alternate: Callable[[], bool]) -> Iterator[None]:
     modes, saved = termios.tcgetattr(0), _modes()
     tty.setraw(0, termios.TCSADRAIN)
     try:
@@ -37,7 +37,7 @@ def raw() -> Iterator[None]:
             watcher.kill()
             watcher.communicate()
             with suppress(OSError):
-                write(_RESET.encode())
+                write((_LEAVE_ALTERNATE * is_alternate() + _RESET).encode())
     finally:
         with suppress(termios.error):  # The terminal may be gone.
             termios.tcsetattr(0, termios.TCSADRAIN, modes)

@@ -92,7 +92,7 @@ class Foreground:
             return None
         parents = [process.name for process in self.others if process.number == sudo.parent]
         is_certain = (
-            self.facts.get("user") == "0"
+            self.facts.get("user") == "0" != self.facts["account"]
             and self.facts.get("parent-user") == self.facts["account"]
             and any(name in _SHELLS for name in parents)
             and "-echo" in self._words("modes")
