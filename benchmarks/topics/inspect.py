@@ -1,6 +1,5 @@
 """The default topic of `inspect`, beside its commands run one by one through the helper."""
 
-import json
 import os
 import shlex
 
@@ -15,7 +14,8 @@ def measure(project, _):
     guard = [os.path.join(data_directory(), "launch.sh"), "cli", "inspect", "web"]
     commands = topics.commands_of(topics.DEFAULT, {}, None).values()
     (project / "ssh/runbooks").mkdir(exist_ok=True)
-    (project / "ssh/runbooks/look.json").write_text(json.dumps({"steps": [f"{each} || true" for each in commands]}))
+    steps = "".join(f"```sh\n{command} || true\n```\n" for command in commands)
+    (project / "ssh/runbooks/look.md").write_text(f"---\nhost: web\n---\n{steps}")
     # A command may fail, as systemctl does in a container, but the helper may not.
     calls = (f"{shlex.join([str(helper), 'web', command])}; [ $? -lt 77 ] || exit" for command in commands)
     timed = [
@@ -23,7 +23,7 @@ def measure(project, _):
         Command("inspect", guard),
         Command("inspect --json", [*guard, "--json"]),
         Command("inspect --max-age 600", [*guard, "--max-age", "600"]),
-        Command("runbook run, the same steps", [*guard[:2], "runbook", "run", "look", "--host", "web"]),
+        Command("runbook run, the same steps", [*guard[:2], "runbook", "run", "look"]),
     ]
     _, one_by_one, at_once, *_ = compare("A warm look at the system", timed, rounds=20)
     print(f"  inspect takes {at_once / one_by_one:.2f} of the time")

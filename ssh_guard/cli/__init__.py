@@ -55,6 +55,10 @@ def _dispatch(arguments: list[str], project: str | None) -> int:
         from ssh_guard.cli.terminal import terminal
 
         return terminal(arguments[1:], project)
+    if arguments[:2] == ["runbook", "run"]:
+        from ssh_guard.cli.runbook_run import run as run_runbook
+
+        return run_runbook(arguments[2:], project)
     if arguments[:1] == ["check"] and sorted(arguments[1:]) in (["--jsonl"], ["--jsonl", "--local"]):
         from ssh_guard.cli.verdicts import answer_lines
 

@@ -21,11 +21,11 @@ from ssh_guard.cli import (
 )
 from ssh_guard.cli.console import console
 from ssh_guard.cli.doctor import doctor
-from ssh_guard.cli.inspect_options import INSPECT
 from ssh_guard.cli.logs import logs
 from ssh_guard.cli.mcp import mcp
 from ssh_guard.cli.open import close, open_host
 from ssh_guard.cli.people import record_refusal, refusal_of
+from ssh_guard.cli.runbook_options import INSPECT
 from ssh_guard.cli.share import share, terminal_help
 from ssh_guard.cli.sql_options import SQL
 from ssh_guard.cli.tunnel import tunnel

@@ -6,8 +6,8 @@ from ssh_guard.actions.inspection import topics
 from ssh_guard.actions.inspection.inspecting import Inspection, InspectRequest
 from ssh_guard.actions.inspection.inspecting import inspect as inspect_host
 from ssh_guard.cli import output
-from ssh_guard.cli.inspect_options import INSPECT, values_in
 from ssh_guard.cli.reports import masking_notice, say_how_it_ended
+from ssh_guard.cli.runbook_options import INSPECT, values_in
 from ssh_guard.cli.verbs import Arguments, accept_key
 from ssh_guard.gate.result import WRONG_USAGE, Result
 

@@ -1,24 +1,15 @@
 """`ssh-guard runbook`. Each command imports its work itself, so that the other commands do not wait for YAML."""
 
-from collections.abc import Callable
-from enum import StrEnum
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from ssh_guard import fastjson
 from ssh_guard.cli import output, prompts
-from ssh_guard.cli.inspect_options import values_in
-from ssh_guard.cli.reports import masking_notice, say_how_it_ended
+from ssh_guard.cli.file_help import help_command
+from ssh_guard.cli.runbook_options import RUN, values_in
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.gate.decision import NotAllowed
 from ssh_guard.gate.result import FAILED, REFUSED
-from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS, OPTIONS
-
-if TYPE_CHECKING:
-    from ssh_guard.actions.runbooks.model import Step
-    from ssh_guard.gate.plan import CommandPlan
 
 app = typer.Typer(
     no_args_is_help=True, rich_markup_mode=None, help="Steps that are written down once, and run by name."
@@ -28,12 +19,6 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="The runbook's file na
 HostName = Annotated[str | None, typer.Option("--host", metavar="HOST", help="In place of its default host.")]
 Values = Annotated[list[str] | None, typer.Option("--param", metavar="NAME=VALUE", help="May be repeated.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-
-
-class Format(StrEnum):
-    text = "text"
-    markdown = "markdown"
-    json = "json"
 
 
 @app.command("list")
@@ -73,66 +58,7 @@ def show(
         _show_step(number, step)
 
 
-@app.command()
-def run(
-    context: typer.Context,
-    name: Name,
-    host: HostName = None,
-    param: Values = None,
-    form: Annotated[Format | None, typer.Option("--format", help="Of the report (default text).")] = None,
-    as_json: AsJson = False,
-    path: Annotated[
-        Path | None,
-        typer.Option("--report", metavar="FILE", help="Also write the report to a new file: .md, .json, or text."),
-    ] = None,
-    timeout: Annotated[
-        float, typer.Option(metavar="SECONDS", min=0.001, max=7 * 24 * 3600, help="For each step that sets none.")
-    ] = DEFAULT_TIMEOUT_SECONDS,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help=OPTIONS["--dry-run"].help)] = False,
-    expect_plan: Annotated[str | None, typer.Option(metavar="HASH", help=OPTIONS["--expect-plan"].help)] = None,
-) -> None:
-    """Run the steps in order, and stop at the first that fails."""
-    from ssh_guard.actions.runbooks import reports, running
-
-    form = Format.json if as_json else form or Format.text
-    request = running.RunbookRequest(name, host, _values(param), context.obj.project)
-    request.timeout, request.dry_run, request.expect_plan = timeout, dry_run, expect_plan
-    request.confirm, request.accept_key = _confirm, prompts.accept_key
-    writers: dict[Format, Callable[[running.Report], str]] = {
-        Format.text: reports.as_text,
-        Format.markdown: reports.as_markdown,
-        Format.json: lambda report: fastjson.dumps(report.as_dict()) + "\n",
-    }
-
-    def show_step(outcome: running.Outcome) -> None:
-        if form == Format.text:
-            output.write(output.STDOUT, reports.step_as_text(outcome).encode())
-
-    try:
-        file = reports.create(path, request.project) if path else None
-    except (ConfigError, NotAllowed) as error:
-        raise _failure(error, form == Format.json) from None
-    report = running.run(request, show_step)
-    result = report.result
-    if file and path:
-        kind = {".md": Format.markdown, ".json": Format.json}.get(path.suffix.lower(), Format.text)
-        with file:
-            file.write(writers[kind](report))
-        if result.executed is False:
-            path.unlink()  # So that the call can be repeated as it stands.
-    if form != Format.text:
-        output.write(output.STDOUT, writers[form](report).encode())
-    elif result.executed is not False or dry_run:
-        for outcome in report.outcomes:
-            if outcome.result is None:
-                show_step(outcome)
-        if dry_run and result.plan:
-            output.show_fields({"decision": result.plan.decision.action, "plan_hash": result.plan.hash})
-    if form != Format.json:
-        say_how_it_ended(result)
-        output.say(masking_notice(result.masked))
-    output.say(*result.notices)
-    raise typer.Exit(result.exit_status)
+app.command("run", help=RUN.help)(help_command(RUN))
 
 
 @app.command()
@@ -190,11 +116,6 @@ def _show_step(number: int, step: dict[str, Any]) -> None:
     output.show(f"{number}. {step['name']}{f' [{fate}]' if fate else ''}: {step['reason']}")
     for line in step["command"].split("\n"):
         output.show(f"  $ {line.expandtabs()}")
-
-
-def _confirm(step: "Step", plan: "CommandPlan") -> bool:
-    lines = (f"  | {line}" for line in plan.text.split("\n"))
-    return prompts.confirm("Run this step?", f"{step.name}, on {plan.host.name} ({plan.host.address}):", *lines)
 
 
 def _failure(error: ConfigError | NotAllowed, as_json: bool) -> typer.Exit:

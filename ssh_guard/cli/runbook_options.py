@@ -1,10 +1,10 @@
-"""The options of `ssh-guard inspect`, declared once for the command line and its help."""
+"""The options of `inspect` and `runbook run`, declared once for the command line and its help."""
 
 from __future__ import annotations
 
 from ssh_guard.cli.verbs import Verb
+from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS, Option
 from ssh_guard.run_options import OPTIONS as RUN_OPTIONS
-from ssh_guard.run_options import Option
 
 _OPTIONS = (
     Option(
@@ -17,6 +17,18 @@ INSPECT = Verb(
     "HOST [TOPIC]",
     _OPTIONS,
     "Look a server over in one round trip. TOPIC is system (the default), network, docker, nginx, or a runbook.",
+)
+RUN = Verb(
+    "NAME",
+    (
+        Option("--host", "In place of its default host.", "HOST"),
+        Option("--param", "A parameter's value. May be repeated.", "NAME=VALUE"),
+        Option("--format", "Of the report: text (the default), markdown or json.", "FORMAT"),
+        Option("--report", "Also write the report to a new file: .md, .json, or text.", "FILE"),
+        Option("--timeout", f"For each step that sets none (default {DEFAULT_TIMEOUT_SECONDS}).", "SECONDS"),
+        *(RUN_OPTIONS[flag] for flag in ("--json", "--dry-run", "--expect-plan")),
+    ),
+    "Run the steps in order, and stop at the first that fails.",
 )
 
 
