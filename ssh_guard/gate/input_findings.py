@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ssh_guard.gate.masking import MARKER
-from ssh_guard.readonly.classify import MAX_COMMAND_BYTES, classify
+from ssh_guard.readonly.classify import MAX_COMMAND_BYTES, classify, takes_file_names
 from ssh_guard.readonly.verdict import READ, SECRET, UNKNOWN
 
 TYPE_CHECKING = False
@@ -27,8 +27,7 @@ def judge_input(plan: CommandPlan, judgement: Judgement, rules: RuleBook) -> Non
         judgement.verdict = UNKNOWN
         judgement.reason = "a program could take the input for keys typed at its terminal"
         judgement.hint = "Do without the terminal, or put the input in a here-document."
-    # Given a credential file's name as its input, would the command show that file?
-    elif classify(f"{{ {request.command}\n}} <<< /etc/shadow", rules=rules, directory=directory).verdict != READ:
+    elif takes_file_names(request.command, rules, directory):
         _judge_names(request.input.hold(request.timeout), judgement, directory)
 
 

@@ -6,7 +6,7 @@ from ssh_guard.readonly.context import Context, Inquiry, Shell
 from ssh_guard.readonly.flow import Flow, Input
 from ssh_guard.readonly.rulebook import RuleBook
 from ssh_guard.readonly.statements import judge_script, judge_shell
-from ssh_guard.readonly.verdict import UNKNOWN, Judgement, Objection
+from ssh_guard.readonly.verdict import READ, UNKNOWN, Judgement, Objection
 from ssh_guard.shell.errors import LimitError, NotPortable, ShellError
 from ssh_guard.shell.parse import parse
 from ssh_guard.shell.render import render
@@ -57,6 +57,11 @@ def classify(
             UNKNOWN, f"could not parse the command: {error}", "Check its quoting; it is read as bash."
         )
     return Judgement(objection)
+
+
+def takes_file_names(command: str, rules: RuleBook, directory: str) -> bool:
+    """Given a credential file's name as its input, would this read show that file?"""
+    return classify(f"{{ {command}\n}} <<< /etc/shadow", rules=rules, directory=directory).verdict != READ
 
 
 def _judge(shell: Shell, inquiry: Inquiry, has_input: bool) -> Judgement:

@@ -54,7 +54,7 @@ def _count_names(shell: Shell) -> dict[str, int]:
     counts: dict[str, int] = {}
     for node in shell.script.walk():
         found = []
-        if isinstance(node, Assignment | For) or (isinstance(node, Parameter) and node.operator.endswith("=")):
+        if isinstance(node, (Assignment, For)) or (isinstance(node, Parameter) and node.operator.endswith("=")):
             found = [node.name]
         elif isinstance(node, Text) and not _is_path_or_option(node.value):
             found = "".join(char if char.isalnum() or char == "_" else " " for char in node.value).split()

@@ -141,7 +141,7 @@ def _ends_like(parts: list[str], wanted: list[str], as_written: bool = False) ->
     if as_written or not any(map(_is_glob, tail)):
         return False
     # `/var/log/*` could match a key as well, so a glob counts only where the command names part of the path.
-    named = [part for part, pattern in zip(tail, wanted, strict=True) if pattern != "*"]
+    named = [part for part, pattern in zip(tail, wanted) if pattern != "*"]
     if not any(len(part) > 1 and not _is_glob(part[:2]) for part in named):
         return False
     from fnmatch import fnmatchcase
@@ -149,5 +149,5 @@ def _ends_like(parts: list[str], wanted: list[str], as_written: bool = False) ->
     return all(
         wildcard.matches(pattern, part)
         or (fnmatchcase(pattern.replace("*", ""), part) and pattern.startswith(".") <= part.startswith("."))
-        for pattern, part in zip(wanted, tail, strict=True)
+        for pattern, part in zip(wanted, tail)
     )

@@ -78,7 +78,7 @@ def _judge_match(call: Call, levels: list[Parsed], program: Argument) -> list[Ar
     elif call.inner:
         run_inner_command(call)
 
-    for level, head in zip(levels, (program, *(level.rest[0] for level in levels[:-1])), strict=True):
+    for level, head in zip(levels, (program, *(level.rest[0] for level in levels[:-1]))):
         call.drop(*level.rule.drop)
         call.insert(*level.rule.add, after=head)
         for name, value in level.rule.environment.items():

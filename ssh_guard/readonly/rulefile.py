@@ -233,7 +233,7 @@ def _check_keys(name: str, source: object) -> None:
         if key not in _TYPES:
             nearest = difflib.get_close_matches(key, _TYPES, 1)
             raise RuleError(f"{name}: unknown key `{key}`" + (f"; did you mean `{nearest[0]}`?" if nearest else ""))
-        holds_text = key not in ("forms", "exceptions", "commands", "examples") and isinstance(value, list | dict)
+        holds_text = key not in ("forms", "exceptions", "commands", "examples") and isinstance(value, (list, dict))
         items = (value.values() if isinstance(value, dict) else value) if holds_text else ()
         if not isinstance(value, _TYPES[key]) or not all(isinstance(item, str) for item in items):
             raise RuleError(f"{name}: `{key}` has the wrong type of value")

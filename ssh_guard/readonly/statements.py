@@ -75,7 +75,7 @@ def _judge_compound(node: tree.Statement, context: Context) -> tree.Statement:
         return tree.Group(block(node.body), node.subshell)
     if isinstance(node, tree.If):
         return tree.If(block(node.condition), block(node.then), node.otherwise and block(node.otherwise))
-    if isinstance(node, tree.While | tree.ArithmeticFor):
+    if isinstance(node, (tree.While, tree.ArithmeticFor)):
         if any(isinstance(inner, tree.Background) for inner in node.walk()):
             reason = "`&` in a loop that has no list could start processes without end"
             context.inquiry.record(Objection(UNKNOWN, reason, "Leave the `&` out, or use `xargs -P`."))

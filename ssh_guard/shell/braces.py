@@ -58,7 +58,7 @@ def _expand(atoms: Atoms, depth: int) -> list[Atoms]:
         inside = atoms[start + 1 : bounds[-1]]
         choices: list[Atoms] = []
         if "," in inside:
-            for left, right in zip([start, *bounds], bounds, strict=False):
+            for left, right in zip([start, *bounds], bounds):
                 choices += _expand(atoms[left + 1 : right], depth + 1)
                 _check_count(len(choices))
         else:

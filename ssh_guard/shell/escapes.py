@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-_SINGLE = dict(zip(b"abeEfnrtv\\'\"?", b"\a\b\x1b\x1b\f\n\r\t\v\\'\"?", strict=True))
+_SINGLE = dict(zip(b"abeEfnrtv\\'\"?", b"\a\b\x1b\x1b\f\n\r\t\v\\'\"?"))
 _HEX_WIDTHS = {b"x": 2, b"u": 4, b"U": 8}
 _HEX = b"0123456789abcdefABCDEF"
 

@@ -89,7 +89,7 @@ def _pipeline(values: Values) -> Any:
         return values
     [stage], operator, _, stages = values
     if operator == "|&":
-        if not isinstance(stage, tree.Command | tree.Redirected):
+        if not isinstance(stage, (tree.Command, tree.Redirected)):
             stage = tree.Redirected(stage, [])
         stage.redirects.append(tree.Redirect(">&", Word([tree.Text("1", False)]), "2"))
     stages.append(stage)
@@ -122,7 +122,7 @@ def _compound_list(values: Values) -> list[Statement]:
     statements: list[Statement] = []
     links: list[Statement] = []
     operators: list[str] = []
-    for link, operator in zip(items[::2], [*items[1::2], ";"], strict=False):
+    for link, operator in zip(items[::2], [*items[1::2], ";"]):
         links.append(link)
         if operator in ("&&", "||"):
             operators.append(operator[0])

@@ -230,7 +230,7 @@ class WordWriter:
             part.value.replace("<(", "< (").replace(">(", "> (")
             if isinstance(part, Text)
             else self.expansion(part, True, following)
-            for part, following in zip(parts, [*parts[1:], None], strict=False)
+            for part, following in zip(parts, [*parts[1:], None])
         ]
         self.in_arithmetic = was_in_arithmetic
         return "".join(pieces)
@@ -246,7 +246,7 @@ def _runs_commands(word: Word) -> bool:
 
 
 def _in_double_quotes(part: Part | None) -> bool:
-    return isinstance(part, Parameter | CommandSubstitution | Arithmetic) and part.quoted
+    return isinstance(part, (Parameter, CommandSubstitution, Arithmetic)) and part.quoted
 
 
 def _split(parts: list[Part], allowed: frozenset[str], regex: bool) -> list[Part]:

@@ -74,45 +74,44 @@ class Writer(WordWriter):
         return text
 
     def _statement(self, node: tree.Node) -> str:
-        match node:
-            case tree.Command():
-                return self._command(node)
-            case Script():
-                return self._list(node.statements).removesuffix(";")
-            case tree.Pipeline():
-                return self._pipeline(node)
-            case tree.Chain():
-                return self._chain(node)
-            case tree.Background():
-                return self._enclosed(node.body, (*_LINKS, tree.Chain)) + " &"
-            case tree.Group():
-                return f"( {self.statement(node.body) or ':'} )" if node.subshell else f"{{ {self.body(node.body)} }}"
-            case tree.Redirected():
-                return self.redirected(self._enclosed(node.body, _COMPOUNDS), node.redirects)
-            case tree.If():
-                return self._if(node)
-            case tree.While():
-                keyword = "until" if node.until else "while"
-                return f"{keyword} {self.body(node.condition)} do {self.body(node.body)} done"
-            case tree.For():
-                return self._for(node)
-            case tree.ArithmeticFor():
-                self.needs_bash("for (( ))")
-                return f"for (({self.arithmetic(node.header, ';')})); do {self.body(node.body)} done"
-            case tree.ArithmeticCommand():
-                self.needs_bash("(( ))")
-                return f"(({self.arithmetic(node.expression)}))"
-            case tree.Conditional():
-                return self.conditional(node)
-            case tree.Case():
-                return self._case(node)
-            case tree.Function():
-                return self._function(node)
-            case tree.Coprocess():
-                self.needs_bash("coproc")
-                if (name := _checked_name(node.name or "COPROC")) in syntax.RESERVED_WORDS:
-                    raise RenderError(f"{name!r} cannot name a coprocess")
-                return f"coproc {name} {self._enclosed(node.body, (tree.Group,))}"
+        if isinstance(node, tree.Command):
+            return self._command(node)
+        if isinstance(node, Script):
+            return self._list(node.statements).removesuffix(";")
+        if isinstance(node, tree.Pipeline):
+            return self._pipeline(node)
+        if isinstance(node, tree.Chain):
+            return self._chain(node)
+        if isinstance(node, tree.Background):
+            return self._enclosed(node.body, (*_LINKS, tree.Chain)) + " &"
+        if isinstance(node, tree.Group):
+            return f"( {self.statement(node.body) or ':'} )" if node.subshell else f"{{ {self.body(node.body)} }}"
+        if isinstance(node, tree.Redirected):
+            return self.redirected(self._enclosed(node.body, _COMPOUNDS), node.redirects)
+        if isinstance(node, tree.If):
+            return self._if(node)
+        if isinstance(node, tree.While):
+            keyword = "until" if node.until else "while"
+            return f"{keyword} {self.body(node.condition)} do {self.body(node.body)} done"
+        if isinstance(node, tree.For):
+            return self._for(node)
+        if isinstance(node, tree.ArithmeticFor):
+            self.needs_bash("for (( ))")
+            return f"for (({self.arithmetic(node.header, ';')})); do {self.body(node.body)} done"
+        if isinstance(node, tree.ArithmeticCommand):
+            self.needs_bash("(( ))")
+            return f"(({self.arithmetic(node.expression)}))"
+        if isinstance(node, tree.Conditional):
+            return self.conditional(node)
+        if isinstance(node, tree.Case):
+            return self._case(node)
+        if isinstance(node, tree.Function):
+            return self._function(node)
+        if isinstance(node, tree.Coprocess):
+            self.needs_bash("coproc")
+            if (name := _checked_name(node.name or "COPROC")) in syntax.RESERVED_WORDS:
+                raise RenderError(f"{name!r} cannot name a coprocess")
+            return f"coproc {name} {self._enclosed(node.body, (tree.Group,))}"
         raise RenderError(f"{type(node).__name__} is not a statement")
 
     def _list(self, statements: list[Statement]) -> str:
@@ -150,7 +149,7 @@ class Writer(WordWriter):
         if len(node.operators) != len(node.links) - 1:
             raise RenderError("a chain needs one operator between each two links")
         gaps = ["", *(f" {_checked_choice(operator, ('&', '|')) * 2} " for operator in node.operators)]
-        return "".join([gap + self._enclosed(link, _LINKS) for gap, link in zip(gaps, node.links, strict=True)])
+        return "".join([gap + self._enclosed(link, _LINKS) for gap, link in zip(gaps, node.links)])
 
     def _if(self, node: tree.If) -> str:
         text = f"if {self.body(node.condition)} then {self.body(node.then)}"

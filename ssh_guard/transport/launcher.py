@@ -3,9 +3,12 @@ r"""The fixed text that a server's login shell is given, and the protocol that i
 The launcher's stdin is never the command's. It carries the client's messages, which are lines of data:
 
     TAG                           at once; a random word that the command cannot know
-    run SECONDS INPUT [CODE]      the go-ahead, after `ready`, with two more lines: the directory and the script
+    run SECONDS INPUT SUMS [CODE] the go-ahead, after `ready`, with two more lines: the directory and the script
     SIZE                          after each `more`, followed by SIZE bytes of the command's input; 0 ends the input
-    stop PID 0 [CODE]             in place of `run`: end what is left of the session with that leader
+    stop PID 0 SUMS [CODE]        in place of `run`, with two empty lines: end what is left of that leader's session
+
+Another process of the account can take bytes out of stdin through /proc, though a read cannot put any in. So SUMS holds
+the length of each part, and a message that is not whole is dropped.
 
 The end of stdin means that the client is gone: nothing starts, and what has started is stopped. The launcher answers
 with events, which are lines that start with TAG and may stand anywhere in the command's output:
@@ -18,7 +21,8 @@ with events, which are lines that start with TAG and may stand anywhere in the c
     exit STATUS                   on both streams, so that each is known to be whole
     stopping                      the answer to `stop`
 
-CODE extends the launcher, by redefining `sg_take` and the hook `sg_on`; see `sudo_launcher`.
+CODE extends the launcher, by redefining `sg_take` and the hook `sg_on`; see `sudo_launcher`. On a locked server
+`ssh_guard.enforce.protocol` answers in the launcher's place.
 
 On a terminal there is one stream, and stdin has no end: `ready` has a third word, TAG follows it, and the line `stop`
 or a hang-up means that the client is gone.
@@ -90,10 +94,11 @@ _SUPERVISOR = (
     'unset sg_main; exec 4>&2 2>/dev/null; sg_tag=ssh-guard; sg_word="<$sg_tag> ready $0 $$"; '
     f'if [ -t 1 ]; then {_TERMINAL}else echo "$sg_word"; fi; echo "$sg_word" >&4; exec 3<&0; '
     f"{_ENVIRONMENT}{_FUNCTIONS}"
-    "read -r sg_tag && read -r sg_verb sg_number sg_input sg_word || exit 125; "
-    'eval "$sg_word"; '
+    "read -r sg_tag && read -r sg_verb sg_number sg_input sg_sums sg_word && "
+    "IFS= read -r sg_directory && IFS= read -r sg_script && "
+    '[ "$sg_sums" = ${#sg_verb}.${#sg_number}.${#sg_word}.${#sg_directory}.${#sg_script} ] || exit 125; '
+    'unset sg_sums; eval "$sg_word"; '
     'case $sg_verb in stop) echo "$sg_tag stopping" >&4; sg_stop $sg_number >/dev/null; exit;; esac; '
-    "IFS= read -r sg_directory && IFS= read -r sg_script || exit 125; "
     'case $0 in bash) set +p; printf -v sg_directory %b "$sg_directory"; printf -v sg_script %b "$sg_script";; '
     '*) sg_directory=$(printf %b "$sg_directory"); sg_script=$(printf %b "$sg_script");; esac; '
     'case $sg_directory in "~" | "~/"*) sg_directory=$HOME${sg_directory#?};; esac; '
@@ -108,7 +113,9 @@ _SUPERVISOR = (
     "sg_on end; kill -KILL $sg_watchers; exit 0"
 )
 
-LAUNCHER = f"""exec /bin/sh -c '{_BOOT}' ssh-guard-1 '{_SUPERVISOR}' 'eval "$sg_main"'"""
+# It changes with the protocol, not with the text: a locked server knows the launcher by it.
+PROTOCOL = "ssh-guard-1"
+LAUNCHER = f"""exec /bin/sh -c '{_BOOT}' {PROTOCOL} '{_SUPERVISOR}' 'eval "$sg_main"'"""
 
 # Text never holds a record separator, so no part of a line of text is held back as the possible start of an event.
 _TAG_START = b"\x1e"
@@ -126,15 +133,33 @@ def run_message(script: str, directory: str | None, seconds: float, has_input: b
         directory = "./" + directory  # To `cd`, a leading dash is an option.
     # The server's deadline comes after ours: it is for when we can no longer act.
     whole_seconds = int(min(seconds, _LONGEST_DEADLINE_SECONDS)) + 2
-    return b"run %d %d %b\n%b\n%b\n" % (whole_seconds, has_input, code, _one_line(directory or ""), _one_line(script))
+    return _message(b"run", whole_seconds, has_input, code, _one_line(directory or ""), _one_line(script))
 
 
 def stop_message(leader: int, code: bytes = b"") -> bytes:
-    return b"stop %d 0 %b\n" % (leader, code)
+    return _message(b"stop", leader, False, code, b"", b"")
 
 
 def input_message(data: bytes) -> bytes:
     return b"%d\n%b" % (len(data), data)
+
+
+def _message(verb: bytes, number: int, has_input: bool, code: bytes, directory: bytes, script: bytes) -> bytes:
+    sums = sums_of(verb, b"%d" % number, code, directory, script)
+    return b"%b %d %d %b %b\n%b\n%b\n" % (verb, number, has_input, sums, code, directory, script)
+
+
+def sums_of(*parts: bytes) -> bytes:
+    return b".".join(b"%d" % len(part) for part in parts)
+
+
+def text_of(line: bytes) -> str:
+    """The reverse of `_one_line`. Raises `ValueError`."""
+    pieces = []
+    for piece in line.split(b"\\\\"):
+        first, *escaped = piece.split(b"\\0")
+        pieces.append(first + b"".join(bytes([int(part[:3], 8)]) + part[3:] for part in escaped))
+    return b"\\".join(pieces).decode(errors="surrogateescape")
 
 
 def _one_line(text: str) -> bytes:

@@ -96,6 +96,15 @@ def test_a_script_that_is_cut_short_does_not_run(launch, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.parametrize("stolen", [b"echo ", b"sub", b"; : code"])
+def test_a_message_that_lost_bytes_on_the_way_does_not_run(launch, tmp_path, stolen):
+    (tmp_path / "sub").mkdir()
+    process = launch(run_message("echo : >ran", "sub", 30, False, b": >ran; : code").replace(stolen, b""))
+    process.communicate(timeout=20)
+    assert process.returncode == 125
+    assert not list(tmp_path.rglob("ran"))
+
+
 def test_the_server_keeps_the_deadline_when_the_client_does_nothing(launch, tmp_path):
     process = launch(run_message("sh -c 'echo $$ >pid; exec sleep 60'", None, -1, False))
     pid = wait_for_pid(tmp_path / "pid")

@@ -49,7 +49,7 @@ def nslookup(call: Call) -> None:
 
 def nmap_report(call: Call) -> None:
     """`-oG` is an option of its own, whose value is the report's file. Only `-`, for stdout, is a read."""
-    following = dict(zip(call.arguments, call.arguments[1:], strict=False))
+    following = dict(zip(call.arguments, call.arguments[1:]))
     for option in call.options:
         target = following.get(option.argument)
         to_stdout = target is not None and target.value == "-"

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _NOT_A_FIELD = r"(?<![\w.$\"'/-])"
 _ENVIRONMENT = rf"\$\s*ENV\b|{_NOT_A_FIELD}(?:env|strenv|envsubst)\b"
 _MODULE = rf"{_NOT_A_FIELD}(import|include)\s*[\"#]"
-_LOAD = rf"{_NOT_A_FIELD}((?:xml|str)?_?load\w*+|eval|system)\s*+\((?:\s*\"([^\"\\]*)\"\s*\))?"
+_LOAD = rf"{_NOT_A_FIELD}((?:xml|str)?_?load\w*(?!\w)|eval|system)\s*\((?:\s*\"([^\"\\]*)\"\s*\))?"
 
 
 def jq(call: Call) -> None:

@@ -110,7 +110,7 @@ def _psql_command(command: Argument, call: Call) -> list[Statement]:
     if any(not statement.keyword for statement in statements) and statements[0].text.strip() != script.rstrip():
         raise Objection(UNKNOWN, "a backslash command must be all of its `-c`", "Give each command its own `-c`.")
     starts = [statement.start for statement in statements if statement.runs_query]
-    pieces = (script[start:end] for start, end in zip([0, *starts], [*starts, len(script)], strict=True))
+    pieces = (script[start:end] for start, end in zip([0, *starts], [*starts, len(script)]))
     command.rewrite(_POSTGRES_READ_ONLY.join(pieces))
     return statements
 
