@@ -13,7 +13,7 @@ from ssh_guard.install.files import shipped
 HOOK_SCRIPT = "hooks/ssh-guard.sh"
 LAUNCHER = ".claude/hooks/ssh-guard.sh"
 SKILL = "skills/ssh-guard/SKILL.md"
-_READING_TOOLS = ("list_hosts", "run", "read_file", "search_files", "logs", "sql", "inspect")
+_READING_TOOLS = ("list_hosts", "run", "read_file", "search_files", "logs", "sql", "inspect", "terminal_view")
 
 
 @dataclass(frozen=True)
