@@ -10,6 +10,8 @@ import pytest
 
 from ssh_guard.gate.masking import MARKER
 from ssh_guard.transport import foreground
+from tests.support.needs import need
+from tests.support.sshd import has_private_accounts
 from tests.support.tmux import Pane, eventually
 
 
@@ -93,6 +95,28 @@ def test_an_onward_ssh_is_refused(office, person, server):
     person.expect("closed")
     person.at_prompt()
     assert office.ask("execute", "true")["exit_code"] == 0
+
+
+@pytest.mark.parametrize(
+    ("wrapper", "reason"), [("setpriv --reuid=65534", "another account"), ("unshare --mount", "another root")]
+)
+def test_a_shell_that_has_moved_is_refused(office, person, wrapper, reason):
+    need(has_private_accounts(), "root and a mount namespace")
+    person.enter(f"exec {wrapper} env PS1='mo''ved> ' bash --norc")
+    person.expect_last("moved>")
+    assert reason in office.refusal()
+
+
+def test_the_persons_sign_in_serves_the_agent(office, serve):
+    need(has_private_accounts(), "root and a mount namespace")
+    server = serve({"SSH_KEY_PATH": None}, password="only-the-person-knows")
+    person = office.start("web")
+    person.expect("password")
+    person.enter(server.password)
+    person.at_prompt()
+    assert office.agent("run", "web", "echo in")[0] == 255
+    assert office.ask("execute", "echo in")["stdout"] == "in\n"
+    assert server.logins() == 1
 
 
 def test_a_second_shell_of_the_account_will_do(office, person):

@@ -87,6 +87,16 @@ def test_control_c_and_a_resize_reach_the_shell(office, person):
     assert "\n19 57\n" in office.screen()
 
 
+def test_a_long_paste_arrives_whole(office, person, server):
+    text = "".join(f"line {number}\n" for number in range(30000))
+    (office.home / "paste").write_text(text)
+    person.enter("echo re''ady; head -n 30000 >pasted")
+    person.expect("ready")
+    person.tmux("load-buffer", office.home / "paste", ";", "paste-buffer")
+    person.at_prompt()
+    assert (server.home / "pasted").read_text() == text
+
+
 def test_a_password_typed_with_echo_off_is_nowhere(office, person):
     person.enter("read -s -p 'Wo''rd: ' word")
     person.expect_last("Word:")
