@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ssh_guard.gate import handling
+from ssh_guard.gate.clue_sieve import ClueSieve
 from ssh_guard.gate.decision import REFUSE
 from ssh_guard.gate.endpoints import endpoint_of, places, require_open
 from ssh_guard.gate.first_contact import with_known_keys
@@ -61,7 +62,7 @@ def run(
         if request.dry_run or (part and part.plan.decision.action == REFUSE):
             _approved_script(part.plan if part else CommandPlan(request, host), result)
             return
-        out, err = Masker(stdout), Masker(stderr)
+        out, err = Masker(stdout, ClueSieve()), Masker(stderr, ClueSieve())
         write = stdout if request.allow_write and request.is_dump else out.write
         try:
             with_known_keys(lambda: execute(request, host, result, write, err.write, cancellation, part), accept_key)

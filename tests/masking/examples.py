@@ -65,6 +65,28 @@ SECRETS = [
     "redis-server --requirepass «hunter» --port 1\n",
     '["app", "--password", "«hunter»"]\n',
     "echo «hunter2» | sudo -S id; echo '«app:two words»' | chpasswd\n",
+    # Databases and tables
+    "primary_conninfo = 'user=repl password=''«hunter 2»'' host=db'\n",
+    "create user a identified by '«hunter2»';\nalter role a with encrypted password '«hunter2»';\n",
+    f"GRANT USAGE ON *.* TO a IDENTIFIED VIA ed25519 USING '«{RANDOM}»'\n| root | *«{'24C0' * 10}» |\n",
+    "│ DB_PASSWORD │ «hunter2» │\npassword | «hunter2»\n| wsrep_sst_auth | x |\nwsrep_sst_auth = sst:«hunter2»\n",
+    "jdbc:oracle:thin:scott/«tiger2»@db:1521/x\ndb:5432:app:app:«hunter2»\n",
+    # Behind the prefixes of grep and diff
+    "values.yaml:9:  password: |\nvalues.yaml-10-    «hunter»\nvalues.yaml-11-  user: a\n",
+    "9:  password: |\n10-    «hunter»\n11-  user: a\n",
+    "+  password: |\n+    «hunter»\n+  user: a\n",
+    "     - name: DB_PASSWORD\n-      value: «hunter»\n+      value: «swordfish»\n     - name: A\n",
+    "s.yaml:8:data:\ns.yaml-9-  a: «YWRtaW4=»\ns.yaml-10-  b: «YWRtaW4=»\n",
+    "+data:\n+  a: «YWRtaW4=»\n",
+    "-password = «hunter»\n-DB_PASSWORD=«two words»\nconfig:12:password: «swordfish»\n",
+    # Rarer forms
+    "PassWord=«hunter»\nDB_PASS_PHRASE=«hunter»\npassword:\n  - «hunter2»\n",
+    '- name: DB_PASSWORD # db\n  value: "«hunter»" # x\npassword:\n  «hunter2»\ntoken:\n  value: «hunter»\n',
+    "define('AUTH_KEY',    '«a b»');\ndefine('NONCE_SALT',  '«x y|z+1<>a;b~c{D^E»');\nenv('DB_PASSWORD', '«hunter»')\n",
+    '<entry key="db.password">«hunter»</entry>\npassword = """«hunter»"""\n',
+    "rocommunity «s3cret» 10.0.0.0/8\n  stats auth admin:«hunter»\nuser a insecure-password «hunter»\n",
+    f"beam.smp -setcookie «SWQOKODSQALR» -name a\nusers=a:$«$apr1$$salt$${RANDOM}»\n",
+    f"https://example.com/c?sv=1&sig=«{RANDOM}%3D»&a=1 /bot123456789:«AA{RANDOM[:33]}»/send\n",
     # Tokens
     *(f"saw «{prefix}{RANDOM}» here\n" for prefix in ("ghp_", "github_pat_", "sk_live_", "sk-ant-", "xoxb-", "SG.")),
     *(f"«{prefix}{RANDOM}»" for prefix in ("glpat-", "hvs.", "dop_v1_", "npm_", "AGE-SECRET-KEY-", "ya29.")),
@@ -102,5 +124,9 @@ ORDINARY = [
     "kpasswd\t\t464/tcp\nPASS: test_one\n<a accesskey=\"n\">\ngrep -Pw 'word' a\nEnvironment=DB_PASS= PORT=80\n",
     "pubkeyacceptedalgorithms sk-ssh-ed25519-cert-v01@openssh.com\n  --password=PASS  use this\n",
     "status installed libsecret-1-0:amd64 0.20.5-3\nimage: external-secret:v1.20.3\n",
+    "  existingSecret: db-credentials\n  tlsSecret: web-tls\npassword:  16 bytes\nSECRET_MANAGER_REGION=eu-west-1\n",
+    '"SandboxKey": "/var/run/docker/netns/1a2b3c4d5e6f", "PGP_KEYS=B42F6819007F00F88E364FD4036A9C25BF357DD4"\n',
+    "| password | email |\necho $PASSWORD | base64\npassword='' user=''\nthe row identified by 'name1'\n",
+    "secret:\n  secretName: tls1\nauth: db:5432\nrocommunity public\n0.0.0.0:5432:5432\n",
     "echo hello | grep h; 12 passed, pass=3 fail=0; bypass=always1\n",
 ]

@@ -13,6 +13,7 @@ from ssh_guard.actions.files.entry import join
 from ssh_guard.actions.files.job import Job, is_binary, perform, refusal
 from ssh_guard.actions.files.request import FileError, FileRequest, Report
 from ssh_guard.actions.files.transfers import amount, counted, temporary_beside, tree_terms
+from ssh_guard.gate.clue_sieve import ClueSieve
 from ssh_guard.gate.decision import ALLOW, ASK, NotAllowed
 from ssh_guard.gate.local_files import LocalFiles
 from ssh_guard.gate.masking import Masker
@@ -50,7 +51,7 @@ def get(request: FileRequest, local: str, *, recursive: bool = False, exclude: S
         total = sum(item.size for item in tree.items)
         fetched: list[dict[str, object]] = []
         job.report.fields["files"] = fetched
-        directories, moved = {""}, 0
+        directories, moved, sieve = {""}, 0, ClueSieve()
         for item in tree.items:
             if item.name.rpartition("/")[0] not in directories:
                 continue
@@ -68,7 +69,7 @@ def get(request: FileRequest, local: str, *, recursive: bool = False, exclude: S
                     directories.add(item.name)
                 else:
                     produce = counted(item.produce, request, total)
-                    size = _save(path, item.mode, _without_secrets(produce, item) if confined else produce)
+                    size = _save(path, item.mode, _without_secrets(produce, item, sieve) if confined else produce)
                     fetched.append({"path": job.result.redact(path), "size": size})
                     moved += size
                 job.result.executed = True
@@ -83,11 +84,11 @@ def get(request: FileRequest, local: str, *, recursive: bool = False, exclude: S
     return perform(request, verb)
 
 
-def _without_secrets(produce: Produce, item: sources.Item) -> Produce:
+def _without_secrets(produce: Produce, item: sources.Item, sieve: ClueSieve) -> Produce:
     """Text reaches the disk only through the masker, so not even an unfinished copy holds a secret."""
 
     def checked(sink: Sink) -> None:
-        masker = Masker(sink)
+        masker = Masker(sink, sieve)
         is_text: bool | None = None
 
         def take(data: bytes) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ssh_guard.gate.masking import names, next_lines, values
-from ssh_guard.gate.masking.lines import GREP_PREFIX, before, indentation
+from ssh_guard.gate.masking.lines import GREP_PREFIX, before, depth
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,11 +17,12 @@ _NAME_BYTES = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.
 # The rest of a name, and what parts it from its value. Sentences that only mention a password fail here, and so never
 # reach Python. The lookahead with the backreference reads the name without backtracking.
 _JOINT = rb"""(?=(?P<rest>[\w.-]{0,40}))(?P=rest)(?:
-    (?P<sign>(?:\\?["'])?\]?[ \t]{0,40}(?:=>|:=|=(?!=)|:(?!:))[ \t]{0,40})(?!\d{1,3}[ ,\n])
+    (?P<sign>(?:\\?["'])?\]?[ \t]{0,40}(?:=>|:=|=(?!=)|:(?!:))[ \t]{0,40})(?![ \t]|\d{1,3}[ ,\n])
   | (?P<pair>(?:\\?["'],?|</name>)[ \t]{0,4}<?%b)
-  | (?P<comma>["'],[ ]?)(?=["'])
-  | (?P<tag>>)
-  | (?P<end>(?:["'],?|</name>)?\r?$)
+  | (?P<comma>["'],[ ]{0,40})(?=["'])
+  | (?P<tag>["']?>)
+  | (?P<end>(?:["'],?|</name>)?(?:[ ]{1,40}\#[ ].{0,200})?\r?$)
+  | (?P<cell>[ ]{1,80}(?:\||\xe2\x94\x82)[ ])(?=\S{1,256}[ ]{0,200}(?:\||\xe2\x94\x82)?\r?$)
   | (?P<space>[ \t]{1,40})(?=["']|[^\s]{1,300}[ \t]?\r?$%b)
 )"""
 
@@ -34,7 +35,7 @@ def _pattern(stem: bytes, option: bytes = b"") -> bytes:
 # What sshd and PAM say on every line is turned away first.
 PASS = _pattern(rb"pass(?!word\ for\ )", rb"(?<=-password\ )|(?<=-pass\ )|(?<=-passphrase\ )|(?<=[ey]pass\ )")
 PW = _pattern(rb"pw")
-KEY = _pattern(rb"k(?:ey|(?<=tok)en|(?<=cook)ie|(?<=psk))", rb"(?<=-token\ )|(?<=-key\ )")
+KEY = _pattern(rb"k(?:ey|(?<=tok)en|(?<=cook)ie|(?<=psk))", rb"(?<=-token\ )|(?<=-key\ )|(?<=-setcookie\ )")
 SECRET = _pattern(rb"cre(?:(?<=secre)t|d)", rb"(?<=-secret\ )")
 AUTH = _pattern(rb"auth(?!\)|\]\s|enticat\w+\ )", rb"(?<=masterauth\ )")
 SALT = _pattern(rb"salt")
@@ -42,10 +43,15 @@ SALT = _pattern(rb"salt")
 # A value is judged by its start, so that a line full of names costs no more than its length.
 _SAMPLE = 256
 _QUOTED = {
+    b'"""': rb'(?:[^"\r\n\0]+|"(?!""))*',
+    b"''": rb"[^'\r\n\0]*",
     b'"': rb'(?:[^"\\\r\n\0]+|\\[^\r\n\0])*',
     b"'": rb"(?:[^'\\\r\n\0]+|\\[^\r\n\0]|'')*",
     b'\\"': rb'(?:[^"\\\r\n\0]+|\\\\\\.|\\[^"\r\n\0])*',
 }
+# Two single quotes open a value inside a string of SQL or of postgresql.conf.
+_OPENING = rb"""\"{3}|''(?=[^\s',;)}\]][^'\n]{0,256}'')|["']|\\"|"""
+_LOGIN = rb"""["']?[\w.-]{1,64}:(?![/:]|\d{1,5}\b)([^\s"'\0]{1,256})"""
 _HEADER_VALUE = rb"[^\r\n\0]*"
 _ENVIRONMENT_VALUE = rb"(?:[^\s\0]+|[ \t]{1,8}(?![\s\0]|[\w.-]{1,40}=|\\\r?$|\Z))*"
 _REST_OF_LINE = rb"(?:[^\s\0]+|[ \t]{1,8}(?![\s\0#;]|//|[\w.-]{1,40}=|\\\r?$|\Z))*"
@@ -61,7 +67,9 @@ _LAST_WORD = rb"""(?:"[^"\n]{1,256}"|'[^'\n]{1,256}'|\S{1,300}(?<!\.));?[ \t]?\r
 _REDIS_NAMES = (b"requirepass", b"masterauth")
 _ENGLISH_NAMES = b"password passwd passphrase pass -pass pwd token secret -secret".split()
 _SCHEME = rb"(?i)(?:basic|bearer|token|digest|negotiate|ntlm|apikey|bot|oauth|splunk|aws4-hmac-sha256) +"
-_DIRECTIVES = rb"(?:set|env|\w+_(?:param|header)|SetEnv|ENV|ARG|login \S+)[ \t]+\$?$"
+_DIRECTIVES = rb"(?:set|env|\w+_(?:param|header)|SetEnv|ENV|ARG|login \S+|stats)[ \t]+\$?$"
+_CALL_LEAD = rb"""(?i)(?:define|set\w*|env|environ\.get|ENV\.fetch)\( ?["']$"""
+_SQL_LEAD = rb"(?i)\b(?:alter|create) (?:role|user) "
 
 
 def _read(text: bytes, match: re.Match[bytes]) -> Iterator[Span | Follower]:
@@ -70,6 +78,8 @@ def _read(text: bytes, match: re.Match[bytes]) -> Iterator[Span | Follower]:
     name = line[len(lead) :]
     if lead.endswith(b"\\") and name.startswith(b"n"):  # A line of a file, inside a JSON string.
         lead, name = lead + b"n", name[1:]
+    elif not lead and match["sign"] and re.match(rb"-[^-]", name):  # A line that a diff takes out.
+        lead, name = b"-", name[1:]
     secrecy = names.secrecy(name)
     if secrecy == names.HARMLESS or name.endswith(b".") or (lead.endswith(b"/") and match["sign"] != b"="):
         return
@@ -86,7 +96,14 @@ def _read(text: bytes, match: re.Match[bytes]) -> Iterator[Span | Follower]:
             yield next_lines.redis_reply()
     elif joint == "sign" and re.match(rb"(?:[|>][+-]?)?\r?(?:\n|\Z)", text[start : start + 5]):
         if secrecy == names.CERTAIN and text[start : start + 1] in (b"|", b">"):
-            yield next_lines.block_scalar(indentation(line))
+            yield next_lines.block_scalar(depth(line))
+        elif secrecy == names.CERTAIN and match["sign"].rstrip() == b":" and re.fullmatch(_STARTS_LINE, lead):
+            yield next_lines.nested_value(depth(line))
+    elif joint == "cell":
+        value = _matched(rb"\S+", text, start, start + _SAMPLE)
+        is_first = re.fullmatch(rb" *(?:\||\xe2\x94\x82)? *", lead)
+        if is_first and not values.is_plain_word(value) and values.is_secret(value, secrecy):
+            yield start, start + len(value), True
     elif _may_hold_value(joint, name, lead, match):
         span = _value(text, start, name, lead, secrecy, match[joint or 0])
         if span:
@@ -96,12 +113,13 @@ def _read(text: bytes, match: re.Match[bytes]) -> Iterator[Span | Follower]:
 def _may_hold_value(joint: str | None, name: bytes, lead: bytes, match: re.Match[bytes]) -> bool:
     if joint == "tag":
         rest = _matched(rb".*", match.string, match.end(), match.end() + 4096)
-        return b"</" in rest and bool(re.search(rb"<(?:\w+:)?$", lead))
+        return b"</" in rest and bool(re.search(rb"""(?:<(?:\w+:)?| (?:name|key)=["'])$""", lead))
     if joint == "comma":
-        return name.startswith(b"--") or bool(re.search(rb"""(?i)(?:define|set\w*)\( ?["']$""", lead))
+        return name.startswith(b"--") or bool(re.search(_CALL_LEAD, lead))
     if joint == "space":
-        is_sql = name == b"PASSWORD" and match.string.startswith(b"'", match.end())
-        if is_sql or name.startswith(b"-") or re.search(_DIRECTIVES, lead):
+        is_sql = name == b"PASSWORD" or (name == b"password" and re.search(_SQL_LEAD, lead))
+        is_option = name.startswith(b"-") or name == b"insecure-password"
+        if (is_sql and match.string.startswith(b"'", match.end())) or is_option or re.search(_DIRECTIVES, lead):
             return True
         is_alone = re.compile(_LAST_WORD, re.MULTILINE).match(match.string, match.end()) or name in _REDIS_NAMES
         return bool(is_alone and name[:1].islower() and re.fullmatch(_STARTS_LINE, lead))
@@ -110,12 +128,14 @@ def _may_hold_value(joint: str | None, name: bytes, lead: bytes, match: re.Match
 
 def _value(text: bytes, start: int, name: bytes, lead: bytes, secrecy: int, joint: bytes) -> Span | None:
     lowered = name.lower()
+    if lowered.endswith(b"auth") and (login := re.compile(_LOGIN).match(text, start)):
+        return (login.start(1), login.end(1), True) if values.is_secret(login[1], names.CERTAIN) else None
     # In `"NAME=a b"`, the quote before the name ends the value. In `"NAME": a`, it ended with the name.
     is_inside_string = joint.startswith((b"=", b":")) and lead.endswith((b'"', b"'"))
     joint = joint.strip(b" \t\"'\\]")
     starts_line = bool(re.fullmatch(_STARTS_LINE, lead)) and not name.startswith(b"-")
     is_header = lowered.endswith(b"authorization") or lowered in (b"cookie", b"set-cookie", b"http_cookie")
-    quote = next((quote for quote in _QUOTED if text.startswith(quote, start)), b"")
+    quote = _matched(_OPENING, text, start, len(text))
     start += len(quote)
     extent = _QUOTED[quote] if quote else _extent(lead, joint, is_inside_string, starts_line)
     if is_header and joint == b":" and extent in (_WORD, _REST_OF_LINE):

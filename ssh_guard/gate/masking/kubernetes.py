@@ -9,7 +9,7 @@ import re
 from binascii import a2b_base64
 
 from ssh_guard.gate.masking import values
-from ssh_guard.gate.masking.lines import before, indentation
+from ssh_guard.gate.masking.lines import before, depth, indentation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def _read(text: bytes, match: re.Match[bytes]) -> Iterator[Span | Follower]:
     is_plain = line.endswith(b"stringData")
     if match["block"] is not None:
         if line[indentation(line) :].lstrip(b'"') in (b"data", b"stringData"):
-            yield _entries(indentation(line), is_plain)
+            yield _entries(depth(line), is_plain)
         return
     member = re.compile(_MEMBER).match(text, match.end())
     while member:
@@ -40,16 +40,16 @@ def _read(text: bytes, match: re.Match[bytes]) -> Iterator[Span | Follower]:
         member = member.re.match(text, member.end())
 
 
-def _entries(depth: int, is_plain: bool) -> Follower:
+def _entries(outer: int, is_plain: bool) -> Follower:
     line = yield None
-    own_depth = indentation(line)
-    while not line or indentation(line) > depth:
+    own_depth = depth(line)
+    while not line or depth(line) > outer:
         start = indentation(line)
-        entry = re.compile(_ENTRY).fullmatch(line, start) if start == own_depth else None
+        entry = re.compile(_ENTRY).fullmatch(line, start) if depth(line) == own_depth else None
         if entry and entry[1].strip(b"|>+-") and (is_plain or _is_encoded(entry[1])):
             line = yield entry.start(1), entry.end(1), True
         else:
-            line = yield (start, len(line), True) if is_plain and start > own_depth else None
+            line = yield (start, len(line), True) if is_plain and depth(line) > own_depth else None
 
 
 def _is_encoded(value: bytes) -> bool:

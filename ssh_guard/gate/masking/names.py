@@ -14,7 +14,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 _SECRET_ENDINGS = ("password", "passwd", "passphrase", "passcode", "secret", "token", "pass", "pwd", "psk")
-_SECRET_WORDS = _words("pw rootpw bindpw masterauth authorization apikey")
+_SECRET_WORDS = _words("pw rootpw bindpw masterauth authorization apikey setcookie")
 _LOOK_ALIKES = _words(
     "bypass compass surpass overpass lowpass highpass askpass getpass oldpwd nopasswd chpasswd kpasswd"
 )
@@ -31,11 +31,14 @@ _SETTINGS = _words(
     " algorithm alg encryption format header field prompt command cmd helper host port user username version"
     " authentication required provider backend store location prefix issuer audience arn sha digest checksum"
     " fingerprint interval limit regex pattern hashers validators domain env var source class at time cache"
+    " region hasher rounds cost scheme"
 )
 # A word before the last, by which that one means something else.
 _OTHER_MEANINGS = {
     "pass": _words("proxy fastcgi uwsgi scgi grpc memcached first second single multi last next render by low high"),
     "key": _words("public pub host gpg pgp cache idempotency routing partition primary foreign sort object site row"),
+    "keys": _words("public pub host gpg pgp"),
+    "secret": _words("existing tls pull"),
     "token": _words("page next continuation cancellation sync lock fencing idempotency unexpected"),
 }
 _NEGATIONS = _words("no has is use using ask allow require skip show hide with without")
@@ -43,7 +46,8 @@ _NEGATIONS = _words("no has is use using ask allow require skip show hide with w
 
 @lru_cache(maxsize=1024)
 def secrecy(name: bytes) -> int:
-    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name.decode())]
+    parts = re.findall(r"(?i:pass[_-]?(?:word|phrase))(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name.decode())
+    words = [part.lower().replace("_", "").replace("-", "") for part in parts]
     while len(words) > 1 and words[-1] in _FORMS:
         words.pop()
     if not words or name in (b"PWD", b"-Pw", b"-pw") or words[-1] in _SETTINGS:

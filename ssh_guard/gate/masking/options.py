@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from ssh_guard.gate.masking.scanner import Span
 
 OPTION = rb"""-(?<=[ \0"']-)(?:[pPawuU]|-user\b|-proxy-user\b)"""
-SQL = rb"IDENTIFIED (?:WITH \w{1,40} )?(?:BY|AS) '([^'\n]{1,256})'"
+SQL = rb"identified (?:(?:with|via) ['`]?\w{1,40}['`]? )?(?:by|as|using)(?: password)?[ (]'([^'\n]{1,256})'"
 PIPED = rb"""(?x)echo[ ](?:-n[ ])?(?:'([^'\n]{1,256})'|"([^"\n]{1,256})"|([^\s|]{1,256}))[ ]?\|[ ]?
     (?:sudo[ ](?:-\w[ ])?-[a-z]{0,3}S|(?:sudo[ ])?(?:chpasswd|passwd[ ]|[^|\n]{1,80}--password-stdin))"""
 
@@ -53,4 +53,11 @@ def _read_option(text: bytes, match: re.Match[bytes]) -> Iterator[Span]:
                 yield from read_password(text, value)
 
 
-READERS = {OPTION: _read_option, SQL: read_password, PIPED: read_password}
+def _read_sql(text: bytes, match: re.Match[bytes]) -> Iterator[Span]:
+    """The match is in lower case. `identified by 'name'` is also English."""
+    is_statement = re.search(rb"(?i)\b(?:user|grant|role) ", before(text, match.start()))
+    if is_statement or text.startswith(b"IDENTIFIED", match.start()):
+        yield from read_password(text, match)
+
+
+READERS = {OPTION: _read_option, SQL: _read_sql, PIPED: read_password}

@@ -8,6 +8,7 @@ call may spend, so a pattern is compiled only when one of its rule's clues has b
 from __future__ import annotations
 
 from ssh_guard.gate.masking import own
+from ssh_guard.gate.masking.colours import places_in, uncoloured
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     # Is sent line after line, and answers each with the span in it, if any, until it returns.
     Follower = Generator[Span | None, bytes, None]
     Reader = Callable[[bytes, Match[bytes]], Iterator[Span | Follower]]
+    # Gives the rules that have a mark in a text, in their order.
+    Sieve = Callable[[bytes], list["Rule"]]
 
 _LETTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 BASE64_BYTES = _LETTERS + b"0123456789+/="
@@ -34,13 +37,17 @@ class Rule:
     """`name` is `module.NAME`: that module has the pattern `NAME`, and the reader of its matches in `READERS`.
 
     Each match holds or follows one of `clues`, and needs `needs` in the text. A `folded` rule sees lower case only.
+    Each match also comes with one of `marks`, which are the clues unless something else is rarer.
     """
 
-    __slots__ = ("_loaded", "clues", "folded", "name", "needs")
+    __slots__ = ("_loaded", "clues", "folded", "marks", "name", "needs")
 
-    def __init__(self, name: str, clues: bytes, *, folded: bool = False, needs: bytes = b"") -> None:
+    def __init__(
+        self, name: str, clues: bytes, *, folded: bool = False, needs: bytes = b"", marks: tuple[bytes, ...] = ()
+    ) -> None:
         self.name = name
         self.clues = clues.split()
+        self.marks = marks or self.clues
         self.folded = folded
         self.needs = needs
         self._loaded: tuple[Pattern[bytes], Reader] | None = None
@@ -69,9 +76,17 @@ _RULES = (
     Rule("shapes.URL", b"://", needs=b"@"),
     Rule("shapes.GO_DSN", b"@tcp( @unix(", needs=b"@"),
     Rule("shapes.HASH", b"$1$ $2a$ $2b$ $2y$ $5$ $6$ $7$ $y$ $gy$ $apr1$ $argon2 256$", needs=b"$"),
-    Rule("options.SQL", b"IDENTIFIED", needs=b"'"),
+    Rule("shapes.ORACLE", b":thin:", needs=b"@"),
+    Rule("shapes.SIGNATURE", b"sig= Signature=", needs=b"&"),
+    Rule("shapes.PGPASS", b":5432:"),
+    Rule("shapes.COMMUNITY", b"rocommunity rwcommunity"),
+    Rule("options.SQL", b"identified", folded=True, needs=b"'"),
     Rule("options.PIPED", b"echo", needs=b"|"),
-    Rule("options.OPTION", b"mysql mariadb sshpass -cli curl login mongo ldap sqlcmd ipmitool smbclient"),
+    Rule(
+        "options.OPTION",
+        b"mysql mariadb sshpass -cli curl login mongo ldap sqlcmd ipmitool smbclient",
+        marks=tuple(b"%c-%c" % (lead, letter) for lead in b" \0\"'" for letter in b"pPawuU-"),
+    ),
 )
 # These match only where 20 bytes of base64, of either alphabet, stand in a row.
 _TOKEN_RULES = (
@@ -79,6 +94,8 @@ _TOKEN_RULES = (
     Rule("shapes.HYPHENATED", b"sk- xox xapp- glpat- glrt- gldt- pypi- tskey- GOCSPX- AGE-SECRET"),
     Rule("shapes.DOTTED", b"SG. hvs. hvb. ya29. hooks.slack.com discord.com"),
     Rule("shapes.CLOUD", b"AKIA ASIA AIza", needs=b"I"),
+    Rule("shapes.TELEGRAM", b":AA", needs=b"A"),
+    Rule("shapes.MYSQL_HASH", b"*0 *1 *2 *3 *4 *5 *6 *7 *8 *9 *A *B *C *D *E *F", needs=b"*"),
     Rule("shapes.JWT", b"eyJ", needs=b"J"),
     Rule("shapes.BEARER", b"Bearer", needs=b"B"),
     Rule("private_keys.ENCODED", b"LS0tLS1CRUdJTi", needs=b"J"),
@@ -87,15 +104,16 @@ _TOKEN_RULES = (
     Rule("private_keys.IN_KEY_FILE", b"key"),
     Rule("private_keys.IN_IDENTITY_FILE", b"id_rsa id_dsa id_ecdsa id_ed25519"),
 )
-_ALL_RULES = _RULES + _TOKEN_RULES
+ALL_RULES = _RULES + _TOKEN_RULES
 
 
 class Scanner:
-    """Scans one stream, in order."""
+    """Scans one stream, in order. A `sieve` makes a long one faster, and changes no answer."""
 
-    __slots__ = ("_followers", "_scanned")
+    __slots__ = ("_followers", "_scanned", "_sieve")
 
-    def __init__(self) -> None:
+    def __init__(self, sieve: Sieve | None = None) -> None:
+        self._sieve = sieve
         self._followers: list[Follower] = []
         self._scanned = 0
 
@@ -105,14 +123,30 @@ class Scanner:
 
     def spans(self, text: bytes) -> list[Span]:
         """Sorted by their start. Of two in one place, the first is the one that knows it for part of a larger value."""
+        plain = uncoloured(text)
+        spans = self._spans(plain)
+        if not spans or len(plain) == len(text):
+            return spans
+        place = places_in(text)
+        return [(place(start), max(place(start), place(end - 1) + 1), is_new) for start, end, is_new in spans]
+
+    def _rules_for(self, text: bytes) -> Iterator[tuple[Rule, bytes]]:
+        """Each rule that may match, with the text as it sees it."""
+        if self._sieve and self._scanned >= _LONG_STREAM:
+            rules = self._sieve(text)
+        else:
+            rules = list(ALL_RULES if _LONG_RUN in text.translate(_RUNS) else _RULES)
+        folded = text.lower() if any(rule.folded for rule in rules) else text
+        for rule in rules:
+            seen = folded if rule.folded else text
+            if rule.needs in seen and (self._scanned >= _LONG_STREAM or any(map(seen.__contains__, rule.clues))):
+                yield rule, seen
+
+    def _spans(self, text: bytes) -> list[Span]:
         self._scanned += len(text)
         spans = [(start, end, True) for start, end in own.occurrences(text)]
         followers = [(0, follower) for follower in self._followers]
-        folded = text.lower()
-        for rule in _ALL_RULES if _LONG_RUN in text.translate(_RUNS) else _RULES:
-            seen = folded if rule.folded else text
-            if rule.needs not in seen or (self._scanned < _LONG_STREAM and not any(map(seen.__contains__, rule.clues))):
-                continue
+        for rule, seen in self._rules_for(text):
             pattern, read = rule.load()
             match = pattern.search(seen)
             while match:
@@ -157,7 +191,7 @@ def _next_line(text: bytes, position: int) -> int:
 def first_clue(text: bytes) -> int:
     """The length of `text` if it has none."""
     folded = text.lower()
-    places = ((folded if rule.folded else text).find(clue) for rule in _ALL_RULES for clue in rule.clues)
+    places = ((folded if rule.folded else text).find(clue) for rule in ALL_RULES for clue in rule.clues)
     return min((place for place in places if place >= 0), default=len(text))
 
 
@@ -168,7 +202,7 @@ def start_of_key_lines(text: bytes | bytearray, end: int) -> int:
         if not position:
             break
         previous = text.rfind(b"\n", 0, position - 1) + 1
-        line = text[previous:position].strip()
+        line = uncoloured(bytes(text[previous:position])).strip()
         if not 0 < len(line) <= _KEY_LINE_WIDTHS[-1] or line.translate(None, BASE64_BYTES):
             break
         position = previous

@@ -33,7 +33,7 @@ CLOUD = rb"A(?<![\w+/]A)(?:[KS]IA[A-Z0-9]{16}|Iza[\w-]{35})(?![\w+/])"
 JWT = rb"eyJ(?<![\w-]eyJ)[\w-]{17,}\.[\w-]{3,}\.[\w.-]{16,}"
 BEARER = rb"Bearer ([\w+/-]{20}[\w.~+/-]*=*)"
 HASH = rb"""(?x)\$(?:
-    (?:[1567]|2[aby]|g?y|apr1)\$(?:rounds=\d{1,9}\$)?(?:[./A-Za-z0-9]{1,86}\$){0,2}[./A-Za-z0-9]{22,}
+    (?:[1567]|2[aby]|g?y|apr1)\$\$?(?:rounds=\d{1,9}\$\$?)?(?:[./A-Za-z0-9]{1,86}\$\$?){0,2}[./A-Za-z0-9]{22,}
   | argon2(?:id|i|d)\$[\w=,$+/]{40,}
   | (?<=256\$)(\d{4,8}[:$][\w+/=]{8,64}\$[\w+/=:]{40,})
 )"""
@@ -42,6 +42,13 @@ URL = rb"""(?x)://(?<=[a-z0-9]{2}://)(?:
   | ([A-Za-z0-9_]{32,128})@
 )"""
 GO_DSN = rb"@(?:tcp|unix)\("
+ORACLE = rb":thin:\w{1,128}/([^\s@]{1,256})@"
+PGPASS = rb":5432:(?:[A-Za-z_][\w-]{0,62}|\*):(?:[A-Za-z_][\w.@-]{0,62}|\*):(\S{1,256})\r?$"
+COMMUNITY = rb"community(?<=\br[ow]community)6?[ \t]{1,40}(?!public\b)(\S{1,256})"
+MYSQL_HASH = rb"\*([0-9A-F]{40})\b"
+# What makes a presigned address work.
+SIGNATURE = rb"&(?:amp;)?(?:sig|(?:X-Amz-|X-Goog-)?Signature)=([\w%+/~=-]{20,})"
+TELEGRAM = rb":(?<=\d{8}:)(AA[\w-]{33})(?![\w-])"
 
 
 def _read_token(text: bytes, match: re.Match[bytes]) -> Iterator[Span]:
@@ -72,7 +79,7 @@ def _read_go_dsn(text: bytes, match: re.Match[bytes]) -> Iterator[Span]:
 
 READERS = {
     **dict.fromkeys((UNDERSCORED, HYPHENATED, DOTTED), _read_token),
-    **dict.fromkeys((CLOUD, JWT, HASH), _read_whole),
-    **dict.fromkeys((URL, BEARER), read_password),
+    **dict.fromkeys((CLOUD, JWT, HASH, MYSQL_HASH, SIGNATURE, TELEGRAM), _read_whole),
+    **dict.fromkeys((URL, BEARER, ORACLE, PGPASS, COMMUNITY), read_password),
     GO_DSN: _read_go_dsn,
 }

@@ -5,14 +5,14 @@ Secrets are looked for in whole lines. Of an unfinished line, the part that no s
 
 from __future__ import annotations
 
-from ssh_guard.gate.masking import own
+from ssh_guard.gate.masking import colours, own
 from ssh_guard.gate.masking.scanner import TOKEN_BYTES, Scanner, first_clue, start_of_key_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ssh_guard.gate.masking.scanner import Span
+    from ssh_guard.gate.masking.scanner import Sieve, Span
 
 MARKER = "[MASKED-BY-SSH-GUARD]"
 _MARKER = MARKER.encode()
@@ -26,16 +26,18 @@ _LONGEST_WAITING_WORD = 512
 class Masker:
     """A sink that passes a stream on to `sink`. `count` is the number of values masked so far."""
 
-    __slots__ = ("_line_start", "_pending", "_scanner", "_sent", "_sink", "_waits_for_line_end", "count")
+    __slots__ = ("_line_start", "_pending", "_recent", "_scanner", "_sent", "_sink", "_waits_for_line_end", "count")
 
-    def __init__(self, sink: Callable[[bytes], object]) -> None:
+    def __init__(self, sink: Callable[[bytes], object], sieve: Sieve | None = None) -> None:
         self.count = 0
         self._sink = sink
-        self._scanner = Scanner()
+        self._scanner = Scanner(sieve)
         # Whole lines that may be the body of a key, then the unfinished line. The first `_sent` bytes have gone out.
         self._pending = bytearray()
         self._line_start = 0
         self._sent = 0
+        # The end of what has gone out of the unfinished line, without colours. A clue may have begun there.
+        self._recent = b""
         self._waits_for_line_end = False
 
     def write(self, data: bytes) -> None:
@@ -59,7 +61,7 @@ class Masker:
             if last_newline >= 0:
                 self._line_start = len(self._pending) - len(piece) + last_newline + 1
                 ready.append(self._settle(start_of_key_lines(self._pending, self._line_start)))
-                self._waits_for_line_end = False
+                self._waits_for_line_end, self._recent = False, b""
             elif len(self._pending) - self._line_start == WINDOW:
                 ready += (self._settle(self._line_start), self._settle_window())
         return b"".join(ready)
@@ -106,14 +108,16 @@ class Masker:
         """No secret begins before the word that holds a line's first clue, or before the line's last word."""
         if self._waits_for_line_end or self._line_start or self._scanner.is_following or not self._pending:
             return b""
-        # A clue may have begun in what has been sent.
-        offset = max(0, self._sent - _LONGEST_CLUE)
-        text = bytes(self._pending[offset:])
+        unsent = colours.without_unfinished_code(bytes(self._pending[self._sent :]))
+        plain = colours.uncoloured(unsent)
+        text = self._recent + plain
         clue = first_clue(text)
         word = max(text.rfind(space, 0, clue) for space in b" \t\r\0") + 1
         colon = text.find(b":", word, clue)  # In `user:password@tcp(`, the clue comes after the secret.
         end = min(len(text[:clue].rstrip(TOKEN_BYTES)), clue if colon < 0 else colon, own.earliest_start(text))
-        harmless = text[self._sent - offset : end]
+        length = max(0, end - len(self._recent))
+        harmless = unsent[: length if len(plain) == len(unsent) else colours.places_in(unsent)(length)]
         self._sent += len(harmless)
-        self._waits_for_line_end = clue < len(text) or len(text) - end > _LONGEST_WAITING_WORD
+        self._recent = (self._recent + plain[:length])[-_LONGEST_CLUE:]
+        self._waits_for_line_end = clue < len(text) or len(unsent) - len(harmless) > _LONGEST_WAITING_WORD
         return harmless

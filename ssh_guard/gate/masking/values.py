@@ -11,7 +11,7 @@ _KEYWORDS = frozenset(
     b" redacted hidden masked filtered str string bytes int bool any always never default unknown n/a".split()
 )
 _STAND_INS = rb"""(?x)
-    .{0,2}$ | \W{3}$ | [*xX.\#_-]+$ | \d{3}$
+    .{0,2}$ | \W{3}$ | [*xX.\#_-]+$ | \d{3}$ | \d+\ bytes$
   | (?:PASS|PASSWORD|PATH|FILE|KEY|TOKEN|SECRET|STRING)\]?$
   | \$(?:[A-Z_][A-Z0-9_]*(?:$|/|[: ]\$) | [a-z_]+[,;]?$ | \d$ | \{ | \( | \w+(?:->|\[))      # a variable
   | \{\{ | \{% | \{[A-Za-z_.]*\}$ | \#\{ | <%                               # a template
@@ -33,7 +33,7 @@ _CLASSES = bytes.maketrans(
 
 def is_secret(value: bytes, secrecy: int) -> bool:
     if secrecy == POSSIBLE:
-        return looks_generated(value)
+        return looks_generated(value) and not re.match(_STAND_INS, value)
     if (
         value.lower().rstrip(b",;") in _KEYWORDS
         or re.match(_STAND_INS, value)
@@ -41,8 +41,13 @@ def is_secret(value: bytes, secrecy: int) -> bool:
     ):
         return False
     if secrecy == LIKELY:
-        return len(value) >= 6 and not value.isdigit() and b" " not in value
+        return len(value) >= 6 and not value.isdigit() and (b" " not in value or _is_noise(value))
     return secrecy == CERTAIN
+
+
+def _is_noise(value: bytes) -> bool:
+    """Drawn from all of ASCII, as WordPress's salts are."""
+    return len(set(value.translate(_CLASSES)) - set(b"Aa0 ")) >= 8
 
 
 def is_code(unquoted: bytes) -> bool:

@@ -1,0 +1,45 @@
+"""Colour codes. Secrets are looked for in the text without them, and masked in the text as it came."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+# As a terminal gets them, and as JSON and rsyslog write them down.
+_OPENINGS = (b"\x1b[", b"\\u001b[", b"#033[")
+# tput ends a colour with this too.
+_PLAIN_CHARSET = b"\x1b(B"
+_MOST_PARAMETERS = 64
+_CODE = rb"(?:\x1b|\\u001b|#033)\[[0-9;:]{0,%d}[mK]|\x1b\(B" % _MOST_PARAMETERS
+
+
+def uncoloured(text: bytes) -> bytes:
+    # One byte is found ten times as fast as several.
+    if b"\x1b" not in text and not any(opening[:1] in text and opening in text for opening in _OPENINGS[1:]):
+        return text
+    import re
+
+    return re.sub(_CODE, b"", text)
+
+
+def places_in(text: bytes) -> Callable[[int], int]:
+    """From the index of a byte in `uncoloured(text)` to its index in `text`."""
+    import re
+    from array import array
+    from bisect import bisect_right
+
+    places, shifts = array("q"), array("q", [0])
+    for code in re.finditer(_CODE, text):
+        places.append(code.start() - shifts[-1])
+        shifts.append(code.end() - places[-1])
+    return lambda index: index + shifts[bisect_right(places, index)]
+
+
+def without_unfinished_code(text: bytes) -> bytes:
+    for opening in (*_OPENINGS, _PLAIN_CHARSET[:-1]):
+        start = text.rfind(opening[:1], -len(opening) - _MOST_PARAMETERS)
+        begun, parameters = text[start:][: len(opening)], text[start:][len(opening) :]
+        if start >= 0 and opening.startswith(begun) and not parameters.strip(b"0123456789;:"):
+            return text[:start]
+    return text

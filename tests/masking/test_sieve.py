@@ -1,0 +1,21 @@
+import random
+import re
+
+from ssh_guard.gate.clue_sieve import ClueSieve
+from ssh_guard.gate.masking import MARKER, Masker, scanner
+from tests.masking.examples import ORDINARY, SECRETS
+
+
+def test_the_sieve_changes_no_answer(monkeypatch):
+    monkeypatch.setattr(scanner, "_LONG_STREAM", 0)
+    chance, sieve = random.Random(0), ClueSieve()
+    texts = [re.sub("[«»]", "", text).encode() for text in SECRETS + ORDINARY]
+    scraps = [b"".join(text[chance.randrange(len(text)) :] for text in chance.choices(texts, k=3)) for _ in range(999)]
+    for text in texts + scraps:
+        assert scanner.Scanner(sieve).spans(text) == scanner.Scanner().spans(text), text
+
+
+def test_a_secret_far_into_a_stream_is_masked():
+    pieces, filler = [], b"nothing to see\n" * 400_000
+    Masker(pieces.append, ClueSieve()).close(filler + b"PassWord=hunter2\n")
+    assert b"".join(pieces).removeprefix(filler) == f"PassWord={MARKER}\n".encode()
