@@ -60,8 +60,12 @@ def person_only(arguments: list[str]) -> str | None:
 
 
 def _bypass_flag(words: list[str]) -> str | None:
-    options = words[: words.index("--")] if "--" in words else words
-    return next((flag for word in options if (flag := word.partition("=")[0]) in BYPASS_FLAGS), None)
+    for previous, word in zip(["", *words], words, strict=False):
+        if word == "--" and not previous.startswith("-"):  # After an option, it may be that option's value.
+            break
+        if (flag := word.partition("=")[0]) in BYPASS_FLAGS:
+            return flag
+    return None
 
 
 def _asks_for_help(words: list[str]) -> bool:

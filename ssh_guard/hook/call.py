@@ -110,7 +110,7 @@ def _is_exempt(walker: Walker, word: str, scope: Scope) -> bool:
 
 def _written_as(walker: Walker, name: str, scope: Scope) -> list[str]:
     """The files of this call that PATH may lead to."""
-    paths = [path for path in walker.files.written if path.endswith(f"/{name}")]
+    paths = walker.files.written_by_name.get(name)
     if not paths:
         return []
     directories = ":".join(scope.environment("PATH")).split(":")

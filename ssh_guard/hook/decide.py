@@ -34,6 +34,11 @@ def _judge(command: str, cwd: str, language: str, exempt: set[str]) -> Block | N
                 powershell.judge(walker, command, Scope(cwd))
             else:
                 walker.code(command, Scope(cwd))
+            for path, content in walker.files.written.items():
+                if path.lower().endswith(".md"):
+                    from ssh_guard.hook.local.skills import check_text
+
+                    check_text(path, content, cwd)
         return None
     except Block as block:
         return block

@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 # Stands for the elements in `declare a=(1 2)`, which the walk assigns itself.
 ARRAY = f"({UNKNOWN})"
 _MAX_COMBINATIONS = 16
+# How the name of a variable says that it holds a program: `$SSH`, `$REMOTE_SCP`, `$SSH_CMD`, but not `$USE_SSH`.
+_PROGRAMS = ("ssh", "scp", "sftp", "rsync", "sshpass", "pdsh", "ansible", "ansible-playbook", "python")
+_AFTER_A_PROGRAM = ("bin", "cmd", "command", "exe", "prefix")
+_BEFORE_A_SWITCH = ("use", "has", "have", "is", "with", "no", "skip", "enable", "disable", "allow", "install")
 
 
 def combinations(choices: list[Values]) -> list[list[tuple[str, ...]]]:
@@ -141,7 +145,8 @@ def _past_the_end(arguments: tuple[str, ...]) -> tuple[str, ...]:
 
 def _program_named_by(name: str) -> str:
     """A variable that was set elsewhere, such as `$SSH` or `$SCP_CMD`, is taken at its word."""
-    words = name.lower().split("_")
-    if len(words) > 1 and words[-1] in ("bin", "cmd", "command", "exe"):
-        words = words[-2:-1]
-    return f"{UNKNOWN}/{words[0]}" if words in (["ssh"], ["scp"], ["sftp"], ["rsync"], ["python"]) else UNKNOWN
+    words = name.lower().replace("ansible_playbook", "ansible-playbook").split("_")
+    if words[-1] in _AFTER_A_PROGRAM:
+        words.pop()
+    program = "".join(words[-1:]).removesuffix("cmd")
+    return f"{UNKNOWN}/{program}" if program in _PROGRAMS and words[0] not in _BEFORE_A_SWITCH else UNKNOWN

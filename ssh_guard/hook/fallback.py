@@ -22,6 +22,14 @@ def mentions_ssh(text: str) -> bool:
     return any(f" {word} ".encode() in words for word in _WORDS)
 
 
+def without_places(payload: bytes) -> str:
+    """A payload that cannot be read, less the paths that the client adds: a project may have "ssh" in its name."""
+    import re
+
+    keys = rb'"(?:cwd|workspace_cwd|transcript_path|workspace_roots)"'
+    return re.sub(keys + rb'\s*:[\s\[]*"(?:[^"\\]|\\.){0,4096}"', b"", payload).decode(errors="replace")
+
+
 def undecided(text: str, cause: str) -> Block | None:
     if not mentions_ssh(text):
         return None

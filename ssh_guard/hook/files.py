@@ -59,16 +59,19 @@ def bounded_join(pieces: Iterable[str]) -> str:
 class Files:
     """Paths are absolute. `origins` says which file each copy or link was made from."""
 
-    __slots__ = ("origins", "written")
+    __slots__ = ("origins", "written", "written_by_name")
 
     def __init__(self) -> None:
         self.written: dict[str, Stream] = {}
+        self.written_by_name: dict[str, list[str]] = {}
         self.origins: dict[str, str] = {}
 
     def open(self, path: str) -> Stream:
         return self.written.get(path) or remembered(lambda: _read(path))
 
     def write(self, path: str, content: Stream, append: bool = False) -> None:
+        if path not in self.written:
+            self.written_by_name.setdefault(path.rpartition("/")[2], []).append(path)
         self.written[path] = concatenated([self.open(path), content]) if append else content
 
     def matching(self, pattern: str) -> list[str]:

@@ -1,9 +1,9 @@
-"""What a text filter may print. It is asked only when something would run the result."""
+"""What a text filter may print. It is asked only when something would run the result.
+
+The commonest uses, such as `$(… | grep x | awk '{print $1}')`, do without the import of `re`.
+"""
 
 from __future__ import annotations
-
-import binascii
-import re
 
 from ssh_guard.hook.block import UNKNOWN
 from ssh_guard.hook.call import Call
@@ -29,12 +29,20 @@ def output(call: Call) -> str:
     if options.has("-l", "-L", "-c", "-q", "-o"):
         return UNKNOWN
     wanted = programs[0].lstrip("^")
-    if programs[1:] or options.has("-i") or not re.fullmatch(r"[\w =#-]+", wanted):
+    if programs[1:] or options.has("-i") or not _is_plain(wanted):
         return text
     return "".join(line for line in text.splitlines(True) if (wanted in line) != options.has("-v") or UNKNOWN in line)
 
 
+def _is_plain(pattern: str) -> bool:
+    return bool(pattern) and all(letter.isalnum() or letter in "_ =#-" for letter in pattern)
+
+
 def _translated(text: str, sets: list[str], deletes: bool) -> str:
+    if text.strip() == UNKNOWN:
+        return text
+    import re
+
     spelled = [
         re.sub(r"(.)-(.)", lambda ends: "".join(map(chr, range(ord(ends[1]), ord(ends[2]) + 1))), characters)
         for characters in sets
@@ -46,6 +54,8 @@ def _translated(text: str, sets: list[str], deletes: bool) -> str:
 
 
 def _decoded(text: str, program: str) -> str:
+    import binascii
+
     try:
         data = binascii.a2b_base64(text) if program == "base64" else bytes.fromhex(text)
     except ValueError:
@@ -55,6 +65,10 @@ def _decoded(text: str, program: str) -> str:
 
 def _printed_by_awk(program: str) -> str:
     """The strings of each `print`, with unknown values between them."""
+    if '"' not in program:
+        return f"{UNKNOWN}\n"
+    import re
+
     lines = []
     for statement in re.findall(r'\bprintf?\b((?:"(?:\\.|[^"\\])*"|[^";}])*)', program):
         pieces = re.findall(r'"((?:\\.|[^"\\])*)"|(,)|[^",\s()]+', statement)
@@ -65,6 +79,8 @@ def _printed_by_awk(program: str) -> str:
 
 def _substituted(text: str, programs: list[str]) -> str:
     """Plain and whole-line substitutions are made. Others leave the text as it is."""
+    import re
+
     for program in programs:
         for _, old, new in re.findall(r"(?:^|;)\s*s([^\w\s\\])(.*?)\1(.*?)\1", program):
             new = re.sub(r"&|\\\d", UNKNOWN, new)

@@ -68,11 +68,11 @@ def _edited(text: str, operator: str, operands: list[str]) -> str:
     if operator.startswith("/") and operands[0] and not is_glob(operands[0]):
         return text.replace(operands[0], "".join(operands[1:]), -1 if operator == "//" else 1)
     if operator in ("#", "##", "%", "%%") and len(text) <= _LONGEST_TRIMMED:
-        from fnmatch import fnmatchcase
+        from ssh_guard.hook.local.globs import matches
 
         cuts = range(len(text) + 1)
         for cut in cuts if operator in ("#", "%%") else reversed(cuts):
             removed, kept = (text[:cut], text[cut:]) if operator[0] == "#" else (text[cut:], text[:cut])
-            if fnmatchcase(removed, operands[0]):
+            if matches(operands[0], removed):
                 return kept
     return text

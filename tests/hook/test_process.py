@@ -38,6 +38,8 @@ def test_calls_without_a_command_pass():
     [
         (b"", 0),
         (b"\xff[]", 0),
+        (b'{"cwd": "/ssh", "transcript_path": "/-ssh/a.jsonl", "tool_input": {"command": "ls', 0),
+        (rb'{"cwd": "/a", "tool_input": {"command": "echo \"cwd\": \"; ssh web1 \"', 2),
         (b'{"tool_input": {"command": "ls\\nscp a b:', 2),
         (b'{"tool_name": "Bash", "tool_input": {"command": ["ssh", "web1"]}}', 2),
     ],
@@ -62,8 +64,8 @@ def test_a_damaged_payload_falls_back(data, status):
     ],
 )
 def test_without_a_decision_only_a_mention_blocks(filler, setup):
-    assert answer(payload(f"{filler}; s''sh web1").replace(b"-on-ssh", b""), setup) == 2
-    assert answer(payload(f"{filler}; lscpu").replace(b"-on-ssh", b""), setup) == 0
+    assert answer(payload(f"{filler}; s''sh web1"), setup) == 2
+    assert answer(payload(f"{filler}; lscpu"), setup) == 0
 
 
 def test_the_fallback_does_not_take_the_directory_for_a_mention():

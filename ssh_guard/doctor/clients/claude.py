@@ -13,6 +13,7 @@ from ssh_guard.doctor import probe
 from ssh_guard.doctor.finding import PROBLEM, Finding, ok, problem, reinstall, warning
 from ssh_guard.hook import deadline
 from ssh_guard.hook.decide import judge_command
+from ssh_guard.hook.local.skills import commands_in
 from ssh_guard.install import setup
 from ssh_guard.install.clients import CLAUDE_CODE, HOOK_SCRIPT, LAUNCHER, is_our_command
 from ssh_guard.install.files import shipped
@@ -176,8 +177,7 @@ def _skills(project: Path, layers: Layers) -> Iterator[Finding]:
     hint = f'Remove it, or set "disableSkillShellExecution": true in {CLAUDE_CODE.hook_path(project)}.'
     for directory in (project / ".claude", CLAUDE_CODE.root(None)):
         for path in sorted([*directory.glob("skills/*/SKILL.md"), *directory.glob("commands/**/*.md")]):
-            commands = map("".join, re.findall(r"(?<!\S)!`([^`]+)`|```!\s(.*?)```", text_of(str(path)), re.S))
-            if any(judge_command(command, str(project)) for command in commands):
+            if any(judge_command(command, str(project)) for command in commands_in(text_of(str(path)))):
                 yield problem(NAME, f"{path} runs an inline command that the hook would block, but never sees", hint)
 
 

@@ -83,7 +83,7 @@ class Adapter:
             return tools.judge_read(paths, cwd)
         if tool in self.editors:
             patch = next((given[key] for key in ("patchText", "patch", "input", "command") if key in given), "")
-            return tools.judge_write(paths, cwd) if paths else tools.judge_patch(patch, cwd)
+            return tools.judge_write(paths, cwd, given) if paths else tools.judge_patch(patch, cwd)
         flags = self.search_flags(given)
         return None if flags is None else tools.judge_search(paths or ["."], cwd, flags)
 

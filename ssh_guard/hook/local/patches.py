@@ -20,3 +20,11 @@ def check_patch(watch: Watch, scope: Scope, patch: str) -> None:
     watch.change([path.strip() for _, _, path in headers], scope)
     # An update can move a key to where it may be read.
     watch.read([path.strip() for kind, _, path in headers if "Update" in kind], scope)
+    for section in patch.replace("\n*** Move to:", " \0").split("\n*** ")[1:]:
+        header, *lines = section.split("\n")
+        path = header.partition(":")[2].rpartition("\0")[2].strip()
+        if path.lower().endswith(".md"):
+            from ssh_guard.hook.local.skills import check_text
+
+            text = "\n".join(line[1:] for line in lines if line.startswith(("+", " ")))
+            check_text(scope.path(path), text.__str__, scope.cwd)

@@ -13,15 +13,25 @@ from ssh_guard.hook.scope import Scope
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any
 
 
 def judge_read(paths: list[str], cwd: str) -> Block | None:
     return _judge(paths, cwd, lambda watch, scope: watch.read(map(os.path.expanduser, paths), scope))
 
 
-def judge_write(paths: list[str], cwd: str) -> Block | None:
-    """A directory counts with all that it holds, since a tool can only remove one."""
-    return _judge(paths, cwd, lambda watch, scope: watch.change(map(os.path.expanduser, paths), scope, whole_tree=True))
+def judge_write(paths: list[str], cwd: str, given: dict[str, Any] | None = None) -> Block | None:
+    """A directory counts with all that it holds, since a tool can only remove one. `given` is the tool's arguments."""
+
+    def write(watch: Watch, scope: Scope) -> None:
+        watch.change(map(os.path.expanduser, paths), scope, whole_tree=True)
+        for path in paths:
+            if given and path.lower().endswith(".md"):
+                from ssh_guard.hook.local.skills import check_edit
+
+                check_edit(scope.path(os.path.expanduser(path)), given, cwd)
+
+    return _judge(paths, cwd, write)
 
 
 def judge_patch(patch: str, cwd: str) -> Block | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ssh_guard.hook.block import UNKNOWN, direct_ssh
+from ssh_guard.hook.call import program_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +18,8 @@ def _only_explains(call: Call) -> bool:
     # Further on, `--help` may belong to the remote command.
     if own and (own[0] in ("--help", "--version", *call.listed("local"))):
         return True
+    if "values" in call.rule and "inert" in call.rule:  # In `pdsh -w a rpm -q b`, the `-q` is rpm's.
+        return call.options().has(*call.listed("inert"))
     return any(word.partition("=")[0] in call.listed("inert") for word in own)
 
 
@@ -37,11 +40,13 @@ def ssh(call: Call) -> None:
     destination = "".join(options.operands[:1])
     later = Options(options.operands[1:], call.listed("values"))
     options.given += later.given
-    if options.has("-V", "-G", "-Q") or options.values("-O") == ["check"]:
+    controls = options.values("-O")
+    if options.has("-V", "-G", "-Q") or (controls and set(controls) <= set(call.listed("controls"))):
         return
+    account = "".join(f"{name}@" for name in options.values("-l")[:1])
     settings = [value.replace("=", " ").lower().partition(" ")[0] for value in options.values("-o")]
     is_greeting = (
-        destination in call.listed("forges")
+        account + destination in call.listed("forges")
         and not later.operands
         and all(flag in call.listed("greeting_options") for flag, _ in options.given)
         and all(setting in call.listed("greeting_settings") for setting in settings)
@@ -54,6 +59,14 @@ def sshpass(call: Call) -> None:
     if not _only_explains(call):
         call.run(call.options().operands)  # It gives the better hint.
         raise direct_ssh(call.name)
+
+
+def pdsh(call: Call) -> None:
+    options = call.options()
+    if options.values("-R")[-1:] == ["exec"]:  # It runs the command here, once for each host.
+        call.shell(" ".join(options.operands))
+    else:
+        always(call)
 
 
 def remote_path(word: str) -> tuple[str, str] | None:
@@ -83,11 +96,15 @@ def rsync(call: Call) -> None:
     if options.has("--version", "--help", "--daemon"):
         return
     shells = options.values("-e", "--rsh") or call.scope.environment("RSYNC_RSH")
+    programs = {program_name(shell.partition(" ")[0].strip("'\"")) for shell in shells}
+    if programs and programs <= set(call.listed("other_shells")):
+        return
+    expects_a_host = options.has("-e", "--rsh", "--rsync-path")
     for operand in options.operands:
         remote = remote_path(operand)
         # rsync's own daemon is reached without SSH, unless a remote shell is named.
         is_daemon = operand.startswith("rsync://") or (remote is not None and remote[1].startswith(":"))
-        if (remote and (shells or not is_daemon)) or (options.has("-e", "--rsh") and operand.startswith(UNKNOWN)):
+        if (remote and (shells or not is_daemon)) or (expects_a_host and operand.startswith(UNKNOWN)):
             raise _copy(call, options.operands)
 
 
@@ -98,8 +115,12 @@ def address(call: Call) -> None:
     if flags := call.listed("address_options"):
         words = call.options(anywhere=True).values(*flags)
     else:
-        words = call.options(anywhere=True).operands if "values" in call.rule else call.arguments
-        words = [piece for word in words for piece in (word, *word.split("=", 1)[1:])]
+        words = call.arguments
+        if "values" in call.rule:
+            options = call.options(anywhere=True)
+            words = options.operands + [value for flag, value in options.given if flag not in call.listed("values")]
+        # In a URL, what follows `=` is a part of its query.
+        words = words + [word.partition("=")[2] for word in words if "://" not in word.partition("=")[0]]
         if call.rule.get("in_text"):
             words = [piece for word in words for piece in word.split()]
     if not (flags and words):
@@ -116,6 +137,14 @@ def _is_host_path(word: str) -> bool:
     """Not `repository::archive`, and not a pattern such as `sh:*.tmp`."""
     remote = remote_path(word.partition("::")[0])
     return remote is not None and "=" not in remote[0] and remote[0] not in ("fm", "sh", "re", "pp", "pf")
+
+
+def duplicity(call: Call) -> None:
+    """Its rsync:// goes over SSH, unless `::` names a daemon's module."""
+    address(call)
+    for word in call.arguments:
+        if word.startswith("rsync://") and "::" not in word:
+            raise direct_ssh("duplicity with an SSH address", word.split("/")[2])
 
 
 def rclone(call: Call) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ssh_guard.hook.block import UNKNOWN
 from ssh_guard.hook.files import nothing
 from ssh_guard.hook.scripts import shell_script
 
@@ -71,6 +72,7 @@ def crontab(call: Call) -> None:
     if options.has("-l", "-r", "-e"):
         return
     for line in call.open("".join(options.operands[:1]) or "-")().splitlines():
+        line = line.lstrip(UNKNOWN)  # What `crontab -l` printed before it.
         schedule_fields = 1 if line.startswith("@") else 5
         if line.lstrip()[:1] in tuple("@*0123456789"):
             call.shell("".join(line.split(None, schedule_fields)[schedule_fields:]))
