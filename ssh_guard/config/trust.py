@@ -47,17 +47,29 @@ def withdraw(path: str) -> bool:
 
 def accepted_terms(path: str) -> dict[str, str] | None:
     """What was last accepted for this file. A damaged record counts as none, and the next `accept` replaces it."""
-    import tomllib
-
-    try:
-        with open(_record_path(path), "rb") as file:
-            record = tomllib.load(file)
-    except (OSError, ValueError):
-        return None
+    record = _read(_record_path(path))
     if record.get("format", FORMAT) != FORMAT:
         raise ConfigError(f"{_record_path(path)} was written by a newer ssh-guard", "Upgrade ssh-guard.")
     terms = record.get("terms")
     return terms if isinstance(terms, dict) else None
+
+
+def accepted_files() -> list[str]:
+    """Each file that has been accepted, in any project. It may have changed since, or be gone."""
+    from glob import escape, glob
+
+    records = map(_read, sorted(glob(os.path.join(escape(paths.state_directory()), "trust", "*.toml"))))
+    return [file for record in records if isinstance(file := record.get("file"), str)]
+
+
+def _read(record_path: str) -> dict[str, object]:
+    import tomllib
+
+    try:
+        with open(record_path, "rb") as file:
+            return tomllib.load(file)
+    except (OSError, ValueError):
+        return {}
 
 
 def _digest_of(terms: dict[str, str]) -> str:

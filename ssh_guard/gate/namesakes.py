@@ -49,12 +49,16 @@ def _fields(host: Host, settings: dict[str, str]) -> tuple[str, str, list[str], 
     return host.path, host.layer, names, _plain(settings.get("SSH_HOST", "")), environment
 
 
+def _project_of(host_path: str) -> str:
+    return os.path.dirname(os.path.dirname(os.path.dirname(host_path)))
+
+
 def _plain(name: str) -> str:
     return name.lower().rstrip(".").removeprefix("::ffff:")
 
 
 class Directory:
-    """Every host file that one project sees, those that another hides included."""
+    """Every host file that one project sees, hidden ones included, and those that were trusted in other projects."""
 
     __slots__ = ("_entries", "_memo_path", "_places", "_project", "_stamps")
 
@@ -79,7 +83,7 @@ class Directory:
     def namesakes(self, host: Host, matters: Callable[[Labels], bool]) -> list[Labels]:
         """The files that lead to the same machine and whose limits `host` shares, among those that matter.
 
-        The user's files count for every host. A project's count only for one that no person has trusted.
+        The user's files count for every host. Those of projects count only for one that no person has trusted.
         """
         known = (Labels(*entry) for entry in self._entries)
         if host.trusted:
@@ -118,6 +122,12 @@ class Directory:
                 if status := stamp(path):
                     self._stamps[path] = status
                     self._add(path)
+        here = {os.path.realpath(directory) for directory in directories.values()}
+        for path in trust.accepted_files():
+            directory = os.path.dirname(path)
+            if directory == paths.project_hosts_directory(_project_of(path)) and directory not in here:
+                self._stamps[path] = stamp(path)
+                self._add(path)
 
     def _add(self, path: str) -> None:
         try:
@@ -131,7 +141,7 @@ class Directory:
 
     def _load(self, path: str) -> Host:
         directory, file_name = os.path.split(path)
-        project = None if directory == paths.user_hosts_directory() else self._project
+        project = None if directory == paths.user_hosts_directory() else _project_of(path)
         return Hosts(project).candidate(file_name.removesuffix(".env"))
 
     def _locate(self, host_paths: list[str]) -> None:

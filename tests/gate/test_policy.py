@@ -92,6 +92,19 @@ def test_a_project_host_keeps_its_limits_when_relabelled_or_copied(setup):
     assert (setup.action("web", "uptime"), setup.action("copy", "uptime")) == ("refuse", "refuse")
 
 
+@pytest.mark.parametrize("section", ["environment.prod", "host.web"])
+def test_a_trusted_host_keeps_its_limits_when_copied_into_another_project(setup, section):
+    setup.user_policy(f'[{section}]\ndeny = ["uptime"]')
+    setup.project_host("web", "web.invalid", True, environment="prod")
+    setup.project_host("gone", "gone.invalid", True, environment="prod")
+    (setup.project / "ssh/hosts/gone.env").unlink()
+    setup.project = setup.home / "other"
+    (setup.project / "ssh/hosts").mkdir(parents=True)
+    setup.project_host("copy", "web.invalid")
+    setup.project_host("toy", "toy.invalid")
+    assert (setup.action("copy", "uptime"), setup.action("toy", "uptime")) == ("refuse", "allow")
+
+
 def test_a_project_uses_only_the_hosts_listed_for_it(setup):
     setup.user_host("db", "db.invalid")
     setup.project_policy('hosts = ["d*"]')

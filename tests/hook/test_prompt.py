@@ -144,3 +144,22 @@ def test_a_call_cannot_step_out_of_the_projects_policy(setup):
     setup.project_policy("hosts = []")
     commands = [outside, "cd ssh && ssh-guard run web id", f"cd / && {setup.project}/ssh/connect.sh web id"]
     assert [hook(setup, command).returncode for command in commands] == [2, 0, 0]
+    assert hook(setup, 'cd "$(mktemp -d)" && ssh-guard run web id').returncode == 2
+    assert hook(setup, 'cd "$(git rev-parse --show-toplevel)" && ssh-guard run web id').returncode == 0
+
+
+def test_a_call_cannot_step_out_of_the_projects_deny_rules(setup):
+    (setup.project / "ssh/rules.toml").write_text('[[deny]]\ncommand = "id"\nreason = "a test"\n')
+    assert hook(setup, "cd / && ssh-guard run web id").returncode == 2
+
+
+def test_a_call_cannot_leave_the_labels_that_the_users_policy_goes_by(setup):
+    setup.user_policy('[environment.prod]\ndeny = ["id"]')
+    setup.project_host("db", "db.invalid", environment="prod")
+    (setup.home / "other/ssh/hosts").mkdir(parents=True)
+    commands = [
+        "cd ~/other && ssh-guard run db id",
+        "mkdir -p ~/new/ssh/hosts; cd ~/new; echo SSH_HOST=db.invalid > ssh/hosts/db.env; ssh-guard run db id",
+        "cd / && ssh-guard run web id",
+    ]
+    assert [hook(setup, command).returncode for command in commands] == [2, 2, 0]

@@ -6,7 +6,7 @@ import os
 
 from ssh_guard.agent_commands import CLIENT_MARKERS, person_only
 from ssh_guard.hook.block import UNKNOWN, Block, helper_hint, shown
-from ssh_guard.hook.scope import WHOLE_ENVIRONMENT
+from ssh_guard.hook.scope import ELSEWHERE, WHOLE_ENVIRONMENT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,7 +60,8 @@ def judge(call: Call, arguments: list[str], helper_name: str = "") -> None:
     if _CONNECTING_COMMANDS.intersection(arguments[:1]):
         from ssh_guard.hook.projects import check_stays_inside
 
-        directory = os.path.realpath(call.scope.path(helper_name)) if helper_name else call.scope.cwd
-        # A path that only running the call would tell, such as "$(git rev-parse --show-toplevel)", is let be.
-        if UNKNOWN not in directory:
-            check_stays_inside(directory)
+        path = os.path.join("".join(call.scope.variables.get(ELSEWHERE, [()])[-1]), helper_name)
+        # Where only running the call would tell, as after "$(git rev-parse --show-toplevel)", it is let be.
+        if not path.startswith(UNKNOWN):
+            path = call.scope.path(path)
+            check_stays_inside(os.path.realpath(path) if helper_name else path, call.walker.files.written)
