@@ -21,6 +21,7 @@ from ssh_guard.cli import (
 )
 from ssh_guard.cli.console import console
 from ssh_guard.cli.doctor import doctor
+from ssh_guard.cli.enforce import enforce
 from ssh_guard.cli.logs import logs
 from ssh_guard.cli.mcp import mcp
 from ssh_guard.cli.open import close, open_host
@@ -54,6 +55,7 @@ app.command("terminal")(terminal_help)
 app.command()(mcp)
 app.command()(audit.audit)
 app.command()(doctor)
+app.command()(enforce)
 app.command()(install.install)
 app.command()(install.uninstall)
 

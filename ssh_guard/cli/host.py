@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ssh_guard.cli import host_import, host_reports, host_setup, output, prompts
+from ssh_guard.cli import host_import, host_lock, host_reports, host_setup, output, prompts
 from ssh_guard.cli.host_options import Fingerprint, Json, Layer, Name, finish, stop_as_on_ctrl_c
 from ssh_guard.cli.secret_prompts import ask_secret, move_passwords
 from ssh_guard.gate.request import TrustRequest
@@ -23,6 +23,8 @@ app.command("import")(host_import.import_hosts)
 app.command("list")(host_reports.list_hosts)
 app.command()(host_reports.show)
 app.command()(host_reports.test)
+app.command()(host_lock.lock)
+app.command()(host_lock.unlock)
 
 
 @app.command()

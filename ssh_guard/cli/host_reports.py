@@ -102,6 +102,8 @@ def test(
     done = []
     for check in checks:
         done.append(check)
+        if "lock" in check.result.details:
+            _compare_lock(check, project)
         if not as_json:
             _show_check(check)
         output.say(*check.result.notices)
@@ -112,6 +114,15 @@ def test(
         raise typer.Exit(FAILED)
     statuses = [check.result.exit_status for check in done]
     raise typer.Exit(statuses[0] if len(names or ()) == len(done) == 1 else int(any(statuses)))
+
+
+def _compare_lock(check: Check, project: str | None) -> None:
+    from ssh_guard.actions.lock import state
+
+    host, seen = Hosts(project).resolve(check.name), str(check.result.details["lock"])
+    state.remember(host, seen)
+    difference = state.difference(host, project, seen)
+    check.lock = f"{difference}; a person can run `ssh-guard host lock {host.name}`" if difference else "in force"
 
 
 def _row(host: dict[str, Any]) -> dict[str, str]:
@@ -146,5 +157,6 @@ def _show_check(check: Check) -> None:
             "  OS": check.system,
             "  latency": f"{check.latency_ms} ms; the first call took {check.first_ms} ms",
             "  missing tools": check.missing_tools or "none",
+            **({"  lock": check.lock} if check.lock else {}),
         }
     )

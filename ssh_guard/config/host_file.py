@@ -27,6 +27,8 @@ KEYS = {
     "SSH_PORT": Key(values.port),
     "SSH_USER": Key(values.user),
     "SSH_KEY_PATH": Key(values.key_path),
+    "SSH_LOCKED_KEY": Key(values.key_path),
+    "SSH_OWN_KEYS": Key(values.switch, default="no"),
     "SSH_PASSWORD": Key(values.text, secret=True),
     "SSH_PROXY_JUMP": Key(values.jumps, default="none"),
     "SSH_BIND": Key(values.address),

@@ -69,11 +69,22 @@ class Host:
 
     @property
     def key_path(self) -> str | None:
+        return self._path_in("SSH_KEY_PATH")
+
+    @property
+    def is_locked(self) -> bool:
+        return "SSH_LOCKED_KEY" in self.settings
+
+    @property
+    def locked_key_path(self) -> str | None:
+        return self._path_in("SSH_LOCKED_KEY")
+
+    def _path_in(self, key: str) -> str | None:
         """Absolute, so that a call means the same from every directory."""
-        if "SSH_KEY_PATH" not in self.settings:
+        if key not in self.settings:
             return None
         base = os.path.join(os.path.dirname(self.path), ".." if self.layer == USER else "../..")
-        return os.path.abspath(os.path.join(base, os.path.expanduser(self.settings["SSH_KEY_PATH"])))
+        return os.path.abspath(os.path.join(base, os.path.expanduser(self.settings[key])))
 
     @property
     def address(self) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ssh_guard.doctor import clients, configuration, exposure, openssh
+from ssh_guard.doctor import clients, configuration, exposure, locks, openssh
 from ssh_guard.doctor.finding import Finding, problem
 
 
@@ -18,4 +18,5 @@ def examine(project: Path | None) -> Iterator[Finding]:
         yield from clients.check(project)
     yield from configuration.check(project)
     yield from exposure.check(project)
+    yield from locks.check(project)
     yield from openssh.check()

@@ -10,6 +10,7 @@ from ssh_guard.gate import secrets
 from ssh_guard.gate.decision import REFUSE, Decision, NotAllowed
 from ssh_guard.transport import lease as leases
 from ssh_guard.transport.endpoint import Endpoint, Places
+from ssh_guard.transport.errors import TransportError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,11 +24,43 @@ def places() -> Places:
     return Places(os.path.join(paths.state_directory(), "host-keys"))
 
 
-def endpoint_of(host: Host, ask: Ask | None = None) -> Endpoint:
-    """It uses what a person has opened of the way. `ask` lets a person unlock the stored secrets."""
-    way = endpoints_along([*host.jumps, host], ask)
+def endpoint_of(host: Host, ask: Ask | None = None, *, own: bool = False) -> Endpoint:
+    """It uses what a person has opened of the way. `ask` lets a person unlock the stored secrets.
+
+    A locked host is reached with its locked key, unless the person's `own` access is wanted.
+    """
+    way = endpoints_along([*host.jumps, host], ask, own=own)
+    if own and host.is_locked and not (way[-1].key_path or way[-1].password or "SSH_OWN_KEYS" in host.settings):
+        reason = f"{host.name} is locked, so this needs the person's own access, and none is set"
+        raise TransportError("auth", reason, f"A person can set SSH_KEY_PATH or SSH_OWN_KEYS=yes in {host.path}.")
     use_lease(way, lease_along(way))
     return way[-1]
+
+
+def own_endpoint_of(host: Host, *, with_person: bool) -> Endpoint:
+    """For a write on a locked host. Access that is out of an agent's reach has to ask the person for something."""
+    if not with_person:
+        return endpoint_of(host, own=True)
+    from getpass import getpass
+
+    from ssh_guard.transport import master
+    from ssh_guard.transport.deadline import Deadline
+    from ssh_guard.visible import visible
+
+    def ask(prompt: str) -> str:
+        return getpass(visible(prompt))
+
+    endpoint = endpoint_of(host, ask, own=True)
+    master.connect(endpoint, places(), Deadline(master.PERSON_SECONDS), ask=ask)
+    return endpoint
+
+
+def give_up_own_access(host: Host, endpoint: Endpoint) -> None:
+    """A master that stayed would let any program of the user's past the lock."""
+    if host.is_locked:
+        from ssh_guard.transport.master import retire
+
+        retire(endpoint, places())
 
 
 def require_open(endpoint: Endpoint, required: bool) -> None:
@@ -37,11 +70,15 @@ def require_open(endpoint: Endpoint, required: bool) -> None:
         raise NotAllowed(Decision(REFUSE, reason, hint))
 
 
-def endpoints_along(hops: Sequence[Host], ask: Ask | None = None) -> list[Endpoint]:
+def endpoints_along(hops: Sequence[Host], ask: Ask | None = None, *, own: bool = False) -> list[Endpoint]:
     """One for each hop, reached through those before it, and as yet with no lease."""
     way: list[Endpoint] = []
     for index, hop in enumerate(hops):
         way.append(_endpoint(hop, hops[:index], way[-1] if way else None, ask))
+    # Only the last: a locked key forwards nothing, so it cannot serve on a jump host.
+    if way and hops[-1].is_locked and not own:
+        last = way[-1]
+        last.key_path, last.password, last.passphrase, last.revision = hops[-1].locked_key_path, None, None, "locked"
     return way
 
 

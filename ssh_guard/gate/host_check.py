@@ -42,6 +42,8 @@ class Check:
     first_ms: int | None = None
     latency_ms: int | None = None
     missing_tools: list[str] = field(default_factory=list)
+    # For a locked host: "in force", or what is wrong with its lock.
+    lock: str | None = None
 
     def as_dict(self) -> dict[str, object]:
         return {
@@ -53,6 +55,7 @@ class Check:
             "first_ms": self.first_ms,
             "latency_ms": self.latency_ms,
             "missing_tools": self.missing_tools,
+            "lock": self.lock,
             "error_kind": self.result.error_kind,
             "reason": self.result.reason,
             "hint": self.result.hint,

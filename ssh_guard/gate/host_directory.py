@@ -91,6 +91,8 @@ def details(host: Host, project: str | None) -> dict[str, Any]:
 
 def sign_in_method(host: Host) -> str:
     """What is offered to the server, in that order."""
+    if host.is_locked:
+        return f"locked key {host.settings['SSH_LOCKED_KEY']}"
     usable = {kind for kind, place in secrets.where(host).items() if place != "withheld"}
     methods = [f"key {host.settings['SSH_KEY_PATH']}"] if host.key_path else []
     methods += ["password"] if secrets.PASSWORD in usable else []

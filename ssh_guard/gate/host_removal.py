@@ -104,6 +104,8 @@ def _clear(removal: Removal, host: Host | None, others: list[Host], notices: lis
         else:
             Path(route.pin_path).unlink(missing_ok=True)
             removal.cleared.append("pinned key")
+    if host.is_locked:
+        notices.append(f"The locked key {host.locked_key_path} stays, and so does its lock on the server.")
     if host.key_path and os.path.exists(host.key_path) and all(other.key_path != host.key_path for other in others):
         notices.append(f"The key {host.key_path} stays, and so does its line in the server's authorized_keys.")
 

@@ -233,7 +233,7 @@ def _try_out(draft: _Draft, setup: Setup, dialogue: Dialogue, undo: ExitStack) -
 
 
 def _sign_in(host: Host, typed: Mapping[str, str], dialogue: Dialogue) -> None:
-    endpoint = endpoint_of(host, dialogue.ask_secret)
+    endpoint = endpoint_of(host, dialogue.ask_secret, own=bool(host.key_path or typed.get(secrets.PASSWORD)))
     if (password := typed.get(secrets.PASSWORD)) is not None:
         endpoint.password = (lambda: password) if password else None
     if (passphrase := typed.get(secrets.PASSPHRASE)) is not None:

@@ -62,6 +62,8 @@ def limits_in(project: str | None) -> Callable[[Host], Limits]:
 
             directory = directory or Directory(project)
             _apply(policy, host, directory, limits)
+        if host.is_locked:  # A write uses the person's own access.
+            limits.tighten({"max_access": APPROVE}, "it is locked")
         return limits
 
     return of

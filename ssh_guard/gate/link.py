@@ -6,7 +6,7 @@ The action has its own plan permitted, and masks what it shows. A step that poli
 from __future__ import annotations
 
 from ssh_guard.gate.decision import REFUSE
-from ssh_guard.gate.endpoints import endpoint_of, places, require_open
+from ssh_guard.gate.endpoints import endpoint_of, give_up_own_access, own_endpoint_of, places, require_open
 from ssh_guard.gate.plan import CommandPlan
 from ssh_guard.gate.request import RunRequest
 from ssh_guard.readonly.verdict import READ
@@ -29,7 +29,11 @@ if TYPE_CHECKING:
 
 
 class Link:
-    """Commands start in the account's home directory, as SFTP does. One deadline covers all the steps."""
+    """Commands start in the account's home directory, as SFTP does. One deadline covers all the steps.
+
+    On a locked host, reads go by the locked key unless the action sets `wants_own_access`. `masked` counts the values
+    that the server has masked in their output.
+    """
 
     def __init__(self, host: Host, limits: Limits, request: RunRequest, cancellation: Cancellation | None) -> None:
         self.host = host
@@ -41,11 +45,21 @@ class Link:
         self._early: Session | None = None
         self._sftp: Sftp | None = None
         self._plans: dict[str, CommandPlan] = {}
+        self._own_endpoint: Endpoint | None = None
+        self.wants_own_access = request.allow_write
+        self.masked = 0
+
+    @property
+    def is_locked(self) -> bool:
+        """Whether only proven reads get through."""
+        return self.host.is_locked and not self.wants_own_access
 
     def close(self) -> None:
         for opened in self._early, self._sftp:
             if opened:
                 opened.close()
+        if self._own_endpoint:
+            give_up_own_access(self.host, self._own_endpoint)
 
     def open_early(self) -> None:
         """Have the first command's session start while the caller decides. Signs in nowhere and runs nothing."""
@@ -68,8 +82,8 @@ class Link:
         plan = self.plan(command)
         del self._plans[command]  # Its sudo serves one script.
         script = _script_of(plan)
-        with self._session() as session:
-            return session.run(
+        with self._session(own=plan.verdict != READ) as session:
+            status = session.run(
                 script,
                 stdout=stdout,
                 stderr=stderr,
@@ -79,7 +93,10 @@ class Link:
                 sudo=plan.sudo,
                 pty=self.needs_terminal(plan),
                 repeatable=plan.verdict == READ,
+                as_written=command,
             )
+        self.masked += session.masked
+        return status
 
     def run_own(self, script: str, stdout: Sink, stderr: Sink, stdin: int | None, sudo: Sudo | None) -> int:
         """For a POSIX script that the action's own plan stands for, since what it does depends on its input."""
@@ -90,18 +107,23 @@ class Link:
 
     def sftp(self) -> Sftp:
         """Raises `NoSftp`."""
-        from ssh_guard.transport.sftp import Sftp
+        from ssh_guard.transport.sftp import NoSftp, Sftp
 
+        if self.is_locked:
+            raise NoSftp
         self._sftp = self._sftp or Sftp(self._reach(), places(), self._deadline)
         return self._sftp
 
-    def _session(self) -> Session:
+    def _session(self, *, own: bool = False) -> Session:
         if self.host.is_routeros:
             raise NoShell("config", f"{self.host.name} runs RouterOS, and this needs a shell")
-        endpoint = self._reach()
+        endpoint = self._reach(own=own)
         self._deadline.check(f"working on {self.host.name}")
         seconds = round(self._deadline.remaining(), 1)
         session, self._early = self._early, None
+        if session and endpoint is self._own_endpoint:
+            session.close()
+            session = None
         return session or Session(endpoint, places(), timeout=seconds, cancellation=self._cancellation)
 
     def _plan(self, command: str, *, posix: bool = False) -> CommandPlan:
@@ -110,10 +132,13 @@ class Link:
         host = self.host.as_if("SSH_DIALECT", "shell") if self.host.is_routeros else self.host
         return CommandPlan(request, host, posix=posix)
 
-    def _reach(self) -> Endpoint:
+    def _reach(self, *, own: bool = False) -> Endpoint:
         self._endpoint = self._endpoint or endpoint_of(self.host)
         require_open(self._endpoint, self._limits.require_open and not self._request.allow_write)
-        return self._endpoint
+        if not (self.host.is_locked and (own or self.wants_own_access)):
+            return self._endpoint
+        self._own_endpoint = self._own_endpoint or own_endpoint_of(self.host, with_person=self._request.allow_write)
+        return self._own_endpoint
 
 
 def _script_of(plan: CommandPlan) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ssh_guard.gate import handling
 from ssh_guard.gate.clue_sieve import ClueSieve
 from ssh_guard.gate.decision import REFUSE
-from ssh_guard.gate.endpoints import endpoint_of, places, require_open
+from ssh_guard.gate.endpoints import endpoint_of, give_up_own_access, own_endpoint_of, places, require_open
 from ssh_guard.gate.first_contact import with_known_keys
 from ssh_guard.gate.masking import Masker
 from ssh_guard.gate.permission import permit
@@ -69,7 +69,7 @@ def run(
         finally:
             out.close()
             err.close()
-            result.masked = out.count + err.count
+            result.masked += out.count + err.count
 
     return handling.handle(request, action)
 
@@ -125,7 +125,26 @@ def execute(
     with Session(endpoint, places(), timeout=timeout, cancellation=cancellation, crowd=crowd) as session:
         # Over a connection that is already there, the launcher starts while the classifier loads. Nothing runs yet.
         session.open_early(pty=pty)
-        carry_out(session, _plan_for(request, host, endpoint, result, part), result, stdout, stderr)
+        plan = _plan_for(request, host, endpoint, result, part)
+        if not (host.is_locked and (plan.verdict != READ or request.allow_write)):
+            carry_out(session, plan, result, stdout, stderr)
+            if host.is_locked:
+                _note_lock(host, session, result)
+            return
+    _approved_script(plan, result)  # What is not permitted says nothing about the person's own access.
+    endpoint = own_endpoint_of(host, with_person=request.allow_write)
+    try:
+        with Session(endpoint, places(), timeout=timeout, cancellation=cancellation, crowd=crowd) as session:
+            carry_out(session, plan, result, stdout, stderr)
+    finally:
+        give_up_own_access(host, endpoint)
+
+
+def _note_lock(host: Host, session: Session, result: Result) -> None:
+    result.details["lock"] = session.lock
+    notice = f"the server of {host.name} does not enforce its lock. A person can run `ssh-guard host lock` again."
+    if not session.lock and notice not in result.notices:
+        result.notices.append(notice)
 
 
 def carry_out(session: Session, plan: CommandPlan, result: Result, stdout: Sink, stderr: Sink) -> None:
@@ -143,6 +162,7 @@ def carry_out(session: Session, plan: CommandPlan, result: Result, stdout: Sink,
             sudo=plan.sudo,
             pty=plan.pty,
             repeatable=plan.verdict == READ,
+            as_written=request.command,
         )
     except BaseException as error:
         if request.directory and isinstance(error, TransportError):
@@ -150,6 +170,7 @@ def carry_out(session: Session, plan: CommandPlan, result: Result, stdout: Sink,
         result.executed = None if session.executed else False
         raise
     result.executed = True
+    result.masked += session.masked
     if result.exit_code == _NOT_FOUND:
         result.hint = "A program was not found. No profile is read, so one outside the default PATH needs its path."
 

@@ -43,7 +43,7 @@ def sign_in(
 
     def attempt() -> None:
         result.exit_code = interactive.shell(
-            endpoint_of(host, ask_secret),
+            endpoint_of(host, ask_secret, own=True),
             places(),
             directory=None if host.is_routeros else host.settings.get("SSH_REMOTE_PATH"),
             sudo=sudo,

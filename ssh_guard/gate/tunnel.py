@@ -58,7 +58,7 @@ def open_tunnel(
 
         def attempt() -> None:
             tunnel.serve(
-                endpoint_of(host, ask_secret),
+                endpoint_of(host, ask_secret, own=True),
                 places(),
                 wanted,
                 on_open=opened,

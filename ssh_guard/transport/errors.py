@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
     from ssh_guard.transport.endpoint import Endpoint
 
-    ErrorKind = Literal["config", "connect", "auth", "host_key", "sudo", "timeout", "outcome_unknown"]
+    ErrorKind = Literal["config", "connect", "auth", "host_key", "sudo", "timeout", "outcome_unknown", "refused"]
 
 SANDBOX_HINT = (
     "If this runs in an agent's sandbox, let ./ssh/connect.sh run outside it: "

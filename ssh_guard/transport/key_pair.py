@@ -58,5 +58,13 @@ def is_locked(path: str) -> bool:
     return b"incorrect passphrase" in _read_key(path)[1]
 
 
+def public_half(path: str) -> str:
+    """The type and data of a key that has no passphrase."""
+    status, output = _read_key(path)
+    if status != 0:
+        raise TransportError("config", f"cannot read the key {path}: {last_words(output)}")
+    return " ".join(output.decode(errors="replace").split()[:2])
+
+
 def _read_key(path: str) -> tuple[int | None, bytes]:
     return complete(["ssh-keygen", "-y", "-P", "", "-f", path], Deadline(30), "reading a key")

@@ -64,13 +64,15 @@ def connect(
 
 
 @contextmanager
-def private_connection(endpoint: Endpoint, places: Places, ask: askpass.Ask | None) -> Iterator[str]:
+def private_connection(
+    endpoint: Endpoint, places: Places, ask: askpass.Ask | None, idle_seconds: int = _PRIVATE_IDLE_SECONDS
+) -> Iterator[str]:
     """The socket of a master that has just signed in, for a person, and that no other call uses."""
     deadline = Deadline(PERSON_SECONDS)
     make_private(places.control_directory)
     socket_path = os.path.join(places.control_directory, os.urandom(8).hex())
     try:
-        sign_in(resolve(endpoint, places, deadline), places, socket_path, deadline, ask, _PRIVATE_IDLE_SECONDS)
+        sign_in(resolve(endpoint, places, deadline), places, socket_path, deadline, ask, idle_seconds)
         yield socket_path
     finally:
         end(socket_path)
@@ -117,6 +119,12 @@ def sign_in(
 def disconnect(endpoint: Endpoint, places: Places) -> bool:
     """End the endpoint's master, and with it the commands that it carries. False if there was none."""
     return is_private(places.control_directory) and end(Control(endpoint, places).socket_path)
+
+
+def retire(endpoint: Endpoint, places: Places) -> None:
+    """Have the endpoint's master take no more sessions, and end with those that it has."""
+    if is_private(places.control_directory):
+        _tell(Control(endpoint, places).socket_path, "stop", Deadline(2 * ANSWER_SECONDS))
 
 
 def disconnect_all(places: Places) -> None:

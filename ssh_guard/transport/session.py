@@ -78,7 +78,8 @@ class Session:
     """A context manager for one script. Leaving it, by an exception too, stops whatever still runs on the server.
 
     `timeout` covers everything from here on. `executed` turns true when the go-ahead is sent. Sessions that
-    run side by side on several servers share a `crowd`.
+    run side by side on several servers share a `crowd`. After `run`, `lock` is a locked server's revision or else "",
+    and `masked` the number of values that such a server has masked.
     """
 
     __slots__ = (
@@ -91,6 +92,8 @@ class Session:
         "_places",
         "_sudo",
         "executed",
+        "lock",
+        "masked",
     )
 
     def __init__(
@@ -111,6 +114,8 @@ class Session:
         self._is_spare = False
         self._sudo: Sudo | None = None
         self.executed = False
+        self.lock = ""
+        self.masked = 0
 
     def __enter__(self) -> Session:
         return self
@@ -141,6 +146,7 @@ class Session:
         sudo: Sudo | None = None,
         pty: bool = False,
         repeatable: bool = False,
+        as_written: str | None = None,
     ) -> int:
         """Have bash run `script`, stream its output to the sinks, and return its exit status.
 
@@ -149,17 +155,21 @@ class Session:
         all its output goes to `stdout`. Raises `TransportError`, `Cancelled`, and whatever the callables raise.
 
         Only a `repeatable` script is given to a spare session, since its connection may have died in the meantime.
+        A locked server judges and renders for itself, so it gets the command `as_written`.
         """
         if self.executed:
             raise RuntimeError("a session runs one script")
         repeatable = repeatable and stdin is None and not (sudo or pty or self._crowd)
         channel = self._reach_launcher(pty, repeatable)
-        if channel.events[b"ready"][0] != b"bash":
+        shell, _, *marks = channel.events[b"ready"]
+        self.lock = last_words(marks[-1]) if marks[:1] == [b"locked"] else ""
+        text = as_written if self.lock and as_written is not None else script
+        if shell != b"bash":
             if posix_script is None:
                 raise TransportError("config", f"{self._endpoint.name} has no bash", "Install bash on the server.")
-            script = posix_script()
+            text = posix_script()
         code = sudo.extension() if sudo else b""
-        message = run_message(script, directory, self._deadline.remaining(), stdin is not None, code)
+        message = run_message(text, directory, self._deadline.remaining(), stdin is not None, code)
         if sudo:
             self._sudo = sudo
             sudo.trial = self._crowd.trial(self._endpoint, self._deadline, sudo=True) if self._crowd else None
@@ -175,7 +185,14 @@ class Session:
             elif not self._has_started(channel, stdout, stderr):
                 self.close()
                 self.executed = False
-                return self.run(script, stdout=stdout, stderr=stderr, directory=directory, posix_script=posix_script)
+                return self.run(
+                    script,
+                    stdout=stdout,
+                    stderr=stderr,
+                    directory=directory,
+                    posix_script=posix_script,
+                    as_written=as_written,
+                )
         self._stream(channel, stdin)
         status = self._outcome(channel, directory)
         if _spares and self._is_spare:
@@ -200,7 +217,7 @@ class Session:
         channel.stdout.sink = lambda data: held.append((stdout, data))
         channel.stderr.sink = lambda data: held.append((stderr, data))
         patience = Deadline(min(PATIENCE_SECONDS, self._deadline.remaining()))
-        while channel.events.keys().isdisjoint((b"started", b"no-directory")):
+        while channel.events.keys().isdisjoint((b"started", b"no-directory", b"refused")):
             if self._deadline.is_cancelled:
                 raise Cancelled(executed=True)
             if not (channel.is_open and patience.remaining()):
@@ -301,6 +318,14 @@ class Session:
             self.executed = False
             hint = "Check SSH_REMOTE_PATH in the host file."
             raise TransportError("config", f"cannot enter the directory {directory!r} on {name}", hint)
+        if b"refused" in events:
+            self.executed = False
+            reason, hint = (last_words(b" ".join(events.get(event, []))) for event in (b"refused", b"hint"))
+            raise TransportError("refused", f"the lock on {name} refuses it: {reason}", hint)
+        if b"deadline" in events and not late:
+            reason = f"the lock on {name} allows {int(events[b'deadline'][0])} s, and the command was stopped"
+            raise TransportError("timeout", reason, "Ask for less.", executed=True)
+        self.masked = int(events.get(b"masked", [b"0"])[0])
         ended = b"exit" in events and b"exit" in channel.stdout.events
         if ended and not channel.is_open:
             return int(events[b"exit"][0])

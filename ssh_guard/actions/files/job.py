@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from ssh_guard.actions.files.request import FileError, Report
 from ssh_guard.gate import handling, masking
+from ssh_guard.gate.callers import is_person
 from ssh_guard.gate.decision import REFUSE, Decision, NotAllowed
 from ssh_guard.gate.file_policy import FilePolicy, combined
 from ssh_guard.gate.first_contact import with_known_keys
@@ -69,7 +70,8 @@ class Place:
 
 
 class Job:
-    def __init__(self, request: FileRequest, report: Report) -> None:
+    def __init__(self, request: FileRequest, report: Report, changes: bool) -> None:
+        self._changes = changes
         self.request = request
         self.report = report
         self.result = report.result
@@ -80,6 +82,9 @@ class Job:
     def place(self, host: str | None = None, path: str = "") -> Place:
         """The request's own, unless another is named."""
         self.places.append(Place(self, host, path) if host else Place(self, self.request.host, self.request.path))
+        # A person's download is exact, which a locked server's masking would not leave it.
+        is_exact = self.request.verb == "get" and not self.request.by_agent and is_person()
+        self.places[-1].link.wants_own_access |= is_exact or (self._changes and not host)
         return self.places[-1]
 
     def propose(self, parts: Sequence[Plan], terms: dict[str, str] | None = None) -> Plan:
@@ -103,7 +108,7 @@ class Job:
         masker = masking.Masker(pieces.append)
         masker.close(text)
         self.report.text = b"".join(pieces)
-        self.result.masked = masker.count
+        self.result.masked = masker.count + sum(place.link.masked for place in self.places)
 
     def tell(self, notice: str) -> None:
         self.result.notices.append(self.result.redact(notice))
@@ -137,7 +142,7 @@ def perform(request: FileRequest, verb: Callable[[Job], object], *, changes: boo
         if request.sudo:
             result.details["sudo"] = True
         try:
-            with_known_keys(lambda: attempt(Job(request, report)), request.accept_key)
+            with_known_keys(lambda: attempt(Job(request, report, changes)), request.accept_key)
         except _Planned:
             return
         except (FileError, OSError) as error:

@@ -53,7 +53,11 @@ class ShellFiles(ShellReads):
             size += len(data)
             sink(data)
 
+        masked = self.link.masked
         self._check(*self.run(command, count))
+        if self.link.masked > masked:
+            reason = f"`{file.path}` holds a secret, which the locked server does not let out"
+            raise FileError(reason, "`ssh-guard file read` shows it with the secrets masked.")
         if on_terminal and size != file.size:
             raise FileError(f"`{file.path}` changed, or sudo's terminal added to it, while it was read")
 

@@ -59,7 +59,7 @@ def read(
             if place.sudo:
                 raise
             data = _over_sftp(place, permit, first, tail, limit)
-        if with_digest and first == 1 and not tail and len(data) < limit:
+        if with_digest and first == 1 and not tail and len(data) < limit and not place.link.masked:
             from hashlib import sha256
 
             job.report.fields["sha256"] = sha256(data).hexdigest()

@@ -95,6 +95,7 @@ class Job:
         target, engine = self.target, self.engine
         if target.sudo and self.host.settings.get("SSH_PTY") == "yes":
             raise ConfigError(f"sudo on {self.host.name} needs a terminal, which would mix errors into the rows")
+        self.link.wants_own_access |= not reads or self.result.approval is not None
         login = login_for(target, self.host, self._fetch)
         self._check_reach(login)
         words, preamble = engine.client(login, self.seconds, reads=reads), engine.preamble(self.seconds)

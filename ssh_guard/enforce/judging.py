@@ -1,0 +1,72 @@
+"""Whether a command may run here. Each answer goes to syslog."""
+
+from __future__ import annotations
+
+import os
+import syslog
+
+from ssh_guard.gate.masking import redact
+from ssh_guard.readonly.classify import classify, takes_file_names
+from ssh_guard.readonly.rulebook import RuleBook
+from ssh_guard.readonly.verdict import READ
+from ssh_guard.visible import visible
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ssh_guard.enforce.client import Order
+    from ssh_guard.enforce.policy import Policy
+
+_LONGEST_LOGGED = 4096
+
+
+class Refusal(Exception):
+    def __init__(self, reason: str, hint: str = "") -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.hint = hint
+
+
+def judge(order: Order, policy: Policy, *, posix: bool) -> tuple[str, bool]:
+    """The script to run in the command's place, and whether it uses sudo. Raises `Refusal`."""
+    try:
+        answer = _judge(order, policy, posix)
+    except Refusal as refusal:
+        texts = (refusal.reason, refusal.hint)
+        reason, hint = (visible(redact(text, quoting=order.command)) for text in texts)
+        _log(syslog.LOG_WARNING, f"refused ({reason})", order)
+        raise Refusal(reason, hint) from None
+    _log(syslog.LOG_INFO, "allowed", order)
+    return answer
+
+
+def _judge(order: Order, policy: Policy, posix: bool) -> tuple[str, bool]:
+    if policy.problem:
+        raise Refusal(policy.problem)
+    if not order.command.strip():
+        raise Refusal("this key opens no shell", "Give a command that only reads.")
+    if "\0" in order.command + order.directory:
+        raise Refusal("a shell cannot be given a NUL character")
+    rules = RuleBook(policy.allowed, policy.denied)
+    judgement = classify(
+        order.command,
+        rules=rules,
+        posix=posix,
+        directory=order.directory,
+        has_input=order.has_input,
+        sudo_options=("-A",) if order.pad else ("-n",),
+    )
+    if judgement.verdict != READ or judgement.script is None:
+        raise Refusal(f"{judgement.reason.rstrip('.')}; this key can only read", judgement.hint)
+    if judgement.sudo and not policy.sudo:
+        raise Refusal("the server's policy does not permit sudo to this key", "Try it without sudo.")
+    if order.has_input and takes_file_names(order.command, rules, order.directory):
+        raise Refusal("the input could name files to read", "Write their names in the command.")
+    return judgement.script, judgement.sudo
+
+
+def _log(priority: int, outcome: str, order: Order) -> None:
+    client = os.environ.get("SSH_CONNECTION", "").partition(" ")[0] or "this machine"
+    place = f" in {order.directory}" if order.directory else ""
+    line = redact(f"{outcome} for {os.environ.get('USER', os.getuid())} from {client}{place}: {order.command}")
+    syslog.openlog("ssh-guard", syslog.LOG_PID, syslog.LOG_AUTH)
+    syslog.syslog(priority, visible(line[:_LONGEST_LOGGED]))

@@ -1,0 +1,125 @@
+"""One permitted script, from its start to its end: output is masked, and input and events are passed on."""
+
+from __future__ import annotations
+
+import os
+import select
+import time
+
+from ssh_guard.enforce.child import INPUT_DESCRIPTOR, Child
+from ssh_guard.enforce.client import FAILED, STDERR, STDOUT, Client, Gone, Order, send
+from ssh_guard.enforce.protocol import PASSWORD
+from ssh_guard.gate.masking import Masker
+from ssh_guard.transport import sudo_launcher
+from ssh_guard.transport.launcher import run_message, stop_message
+
+# Stopping takes the launcher a second, and up to three more for root's processes.
+_STOP_SECONDS = 5
+
+
+class Relay:
+    def __init__(self, client: Client, child: Child, order: Order, *, sudo: bool) -> None:
+        self._client = client
+        self._child = child
+        self._order = order
+        self._sudo = sudo
+        self._pad = order.pad if sudo else b""
+        self._maskers = Masker(lambda data: send(STDOUT, data)), Masker(lambda data: send(STDERR, data))
+        self._unwritten = memoryview(b"")
+        self._frames = 0
+        self._has_started = False
+        self._expects_input = False
+        self._expects_password = bool(self._pad)
+
+    def run(self, script: str, seconds: int) -> int:
+        """Returns our own exit status."""
+        client, child, order = self._client, self._child, self._order
+        child.stdout.sink, child.stderr.sink = (masker.write for masker in self._maskers)
+        taking = f"exec {f'<&{INPUT_DESCRIPTOR} ' * order.has_input}{INPUT_DESCRIPTOR}<&-; "
+        child.send(run_message(taking + script, order.directory, seconds, False, self._code(bool(self._pad))))
+        child.send(self._pad)
+        in_time = False
+        try:
+            if order.has_input:
+                self._ask_for_input()
+            in_time = self._pass_on(seconds, listening=True)
+        except Gone:
+            pass
+        finally:
+            child.hang_up()
+            # The launcher ends with its command, and so misses a job that the command has left behind.
+            if "&" in script.replace("&&", "").replace(">&", "").replace("<&", "").replace("&>", ""):
+                self._stop_jobs()
+        self._pass_on(_STOP_SECONDS, listening=False)
+        for masker in self._maskers:
+            masker.close()
+        if in_time and client.speaks and not self._has_started:
+            return FAILED  # The client has been told that there is no such directory.
+        if b"exit" in child.stderr.events:
+            return client.end(int(child.stderr.events[b"exit"][0]), sum(masker.count for masker in self._maskers))
+        return client.fail("the command did not report its exit status.") if in_time else client.time_out(seconds)
+
+    def _code(self, with_password: bool) -> bytes:
+        return sudo_launcher.extension(with_password=with_password) if self._sudo else b""
+
+    def _pass_on(self, seconds: int, *, listening: bool) -> bool:
+        """False if the output has not ended in time."""
+        child, end = self._child, time.monotonic() + seconds
+        while child.open:
+            if (left := end - time.monotonic()) <= 0:
+                return False
+            poll = select.poll()
+            for descriptor in (*child.open, *([0] if listening and self._client.speaks else [])):
+                poll.register(descriptor, select.POLLIN)
+            if listening:
+                poll.register(STDOUT, 0)  # An error here is the only sign that a plain client has gone.
+            if listening and self._unwritten:
+                poll.register(child.input, select.POLLOUT)
+            for descriptor, _ in poll.poll(min(left, 3600) * 1000):
+                if descriptor == STDOUT:
+                    raise Gone
+                if descriptor == 0:
+                    self._listen()
+                elif descriptor in child.open:
+                    child.read(descriptor)
+                else:
+                    self._write_input()
+            self._has_started |= b"started" in child.stderr.events
+            for event in child.stderr.events.keys() - {b"ready", b"exit"}:
+                self._client.tell(event, *child.stderr.events.pop(event))
+        return True
+
+    def _listen(self) -> None:
+        for kind, data in self._client.messages():
+            if kind == PASSWORD and self._expects_password:
+                self._expects_password = False
+                self._child.send(data)
+            elif kind == PASSWORD or not self._expects_input:
+                raise Gone
+            elif data:
+                self._unwritten, self._expects_input = memoryview(data), False
+                self._frames += 1
+                self._client.tell(b"taken", b"%d" % self._frames)
+            else:
+                self._expects_input = False
+                os.close(self._child.input)
+
+    def _ask_for_input(self) -> None:
+        self._expects_input = True
+        self._client.tell(b"more")
+
+    def _write_input(self) -> None:
+        try:
+            self._unwritten = self._unwritten[os.write(self._child.input, self._unwritten) :]
+        except BlockingIOError:
+            return
+        except BrokenPipeError:
+            self._unwritten = memoryview(b"")
+            return
+        if not self._unwritten:
+            self._ask_for_input()
+
+    def _stop_jobs(self) -> None:
+        second = Child(self._child.environment)
+        second.send(stop_message(self._child.leader, self._code(False)))
+        second.await_event(b"stopping")
