@@ -31,7 +31,7 @@ def listing(query: search.Query) -> Reply:
     if damage.count:
         notes.append(f"{report.damage_note(damage.count, damage.lines)}.")
     rows = [
-        {"key": " ".join(str(call[name]) for name in ("time", "id", "host")), "html": render("record", record=call)}
+        {"key": ascii((call["time"], call["id"], call["host"])), "html": render("record", record=call)}
         for call in calls[:SHOWN]
     ]
     return {"rows": rows, "note": " ".join(notes)}

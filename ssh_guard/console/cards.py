@@ -29,19 +29,20 @@ class Cards:
             self._checks[host.path] = host.terms, check, when
 
     def listing(self) -> list[Reply]:
-        selection = select(Hosts(self.project))
+        hosts = Hosts(self.project)
+        selection = select(hosts)
+        untrusted = [not hosts.candidate(host.name).trusted for host in selection.hosts]
         limits = [*map(limits_in(self.project), selection.hosts)]
         with ThreadPoolExecutor(4) as pool:  # Each card asks ssh for its route.
-            cards = [*pool.map(self._card, selection.hosts, limits)]
+            cards = [*pool.map(self._card, selection.hosts, limits, untrusted)]
         cards += [_broken(name, error) for name, error in selection.broken.items()]
         return sorted(cards, key=lambda card: card["key"])
 
-    def _card(self, host: Host, limits: Limits) -> Reply:
+    def _card(self, host: Host, limits: Limits, needs_trust: bool) -> Reply:
         try:
             route = host_directory.route_to(host)
             facts: dict[str, Any] = host_directory.summary(host, limits)
             is_pinned, fingerprints = fingerprints_on_record(route)
-            needs_trust = not Hosts(self.project).candidate(host.name).trusted
             lease = lease_on([*host.jumps, host])
         except (ConfigError, TransportError) as error:
             return _broken(host.name, error)
