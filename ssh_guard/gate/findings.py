@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import posixpath
+
 from ssh_guard.gate.decision import Findings
 from ssh_guard.readonly.argument import HOLE
 from ssh_guard.readonly.verdict import READ
@@ -11,6 +13,8 @@ if TYPE_CHECKING:
     from ssh_guard.gate.limits import Limits
     from ssh_guard.readonly.rulebook import RuleBook
     from ssh_guard.readonly.verdict import Judgement
+
+_MOST_DIRECTORIES = 16
 
 
 def examine(command: str, judgement: Judgement, rules: RuleBook, limits: Limits, directory: str) -> Findings:
@@ -29,15 +33,25 @@ def examine(command: str, judgement: Judgement, rules: RuleBook, limits: Limits,
         findings.catastrophe = catastrophes.of_command(survey, directory)
         if not survey.is_whole and (limits.denied or limits.reach or rules.denied):
             findings.forbidden = "the command is too involved to check against policy"
-    if limits.denied or (rules.denied and calls is not judgement.calls):
+    if limits.denied or rules.denied:
         from ssh_guard.readonly.denials import find_denial
 
-        denials = (find_denial(words, [*limits.denied, *rules.denied]) for words in calls)
+        directories = _directories(directory, calls)
+        denials = (find_denial(words, [*limits.denied, *rules.denied], directories) for words in calls)
         if denial := next(filter(None, denials), None):
             findings.forbidden = findings.forbidden or denial.reason.replace("the user's rules deny", "policy denies")
     if limits.reach and (judgement.destinations or networked):
         _check_reach(findings, judgement, networked, limits)
     return findings
+
+
+def _directories(start: str, calls: list[list[str]]) -> list[str]:
+    """Where the command starts, and where each `cd` in turn may take it."""
+    directories = [start]
+    for words in calls:
+        if words[0] in ("cd", "pushd") and len(directories) < _MOST_DIRECTORIES:
+            directories.append(posixpath.join(directories[-1], words[-1]))
+    return directories
 
 
 def _check_reach(findings: Findings, judgement: Judgement, networked: list[list[str]], limits: Limits) -> None:

@@ -179,7 +179,7 @@ class CommandPlan(Plan):
 
             denials = [*self.limits.denied, *shared.rules.book.denied]
             return routeros.examine(self.request.command, self.judgement, denials)
-        if self.judgement.verdict == READ and not (self.limits.denied or self.limits.reach):
+        if self.judgement.verdict == READ and not (self.limits.denied or self.limits.reach or shared.rules.book.denied):
             return Findings(self.judgement)
         from ssh_guard.gate.findings import examine
 

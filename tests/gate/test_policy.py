@@ -105,6 +105,26 @@ def test_a_trusted_host_keeps_its_limits_when_copied_into_another_project(setup,
     assert (setup.action("copy", "uptime"), setup.action("toy", "uptime")) == ("refuse", "allow")
 
 
+@pytest.mark.parametrize("in_rules", [False, True])
+@pytest.mark.parametrize(
+    ("directory", "command", "action"),
+    [
+        ("/srv/cards", "cat list", "refuse"),
+        ("/srv", "cat -n ./cards/list", "refuse"),
+        ("/", "cd srv && cd cards && cat list", "refuse"),
+        ("/", "cat //srv/app/../cards/list", "refuse"),
+        ("/srv/cards", "cat -n /etc/hosts ../notes", "allow"),
+    ],
+)
+def test_a_denied_path_is_denied_from_any_directory(setup, in_rules, directory, command, action):
+    setup.user_host("web", "web.invalid", remote_path=directory)
+    if in_rules:
+        (setup.user / "rules.toml").write_text('[[deny]]\ncommand = "cat /srv/cards/*"')
+    else:
+        setup.user_policy('deny = ["cat /srv/cards/*"]')
+    assert setup.action("web", command) == action
+
+
 def test_a_project_uses_only_the_hosts_listed_for_it(setup):
     setup.user_host("db", "db.invalid")
     setup.project_policy('hosts = ["d*"]')
