@@ -1,7 +1,7 @@
-"""Tables that are slow to build, kept beside the package's bytecode.
+"""What is slow to work out, kept on disk under a stamp that says when it is out of date.
 
-They live in `__pycache__` because they deserve the same trust as the code. Only where the user cannot write there, as
-in an installation for all users, do they go to the user's state directory.
+The package's own tables live in `__pycache__`, because they deserve the same trust as the code. Only where the user
+cannot write there, as in an installation for all users, do they go to the user's state directory.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
-    from typing import TypeVar
+    from typing import Any, TypeVar
 
     Table = TypeVar("Table")
 
@@ -23,18 +23,44 @@ DIRECTORY = os.path.join(os.path.dirname(__file__), "__pycache__")
 def load(name: str, sources: Iterable[str], build: Callable[[], Table]) -> Table:
     """The stored result of `build`, made anew if it is missing, damaged, or a source file has changed."""
     stamp = [(status.st_mtime_ns, status.st_size) for status in map(os.stat, sources)]
-    table: Table
+    table: Table | None
     for path in _places(name):
-        try:
-            with open(path, "rb") as file:
-                stored_stamp, table = marshal.loads(file.read())
-            if stored_stamp == stamp:
-                return table
-        except (OSError, EOFError, ValueError, TypeError):
-            pass
+        if (table := recall(path, stamp)) is not None:
+            return table
     table = build()
-    _store(list(_places(name))[-1], marshal.dumps((stamp, table)))  # type: ignore[arg-type]
+    remember(path, stamp, table, 0o644 if path.startswith(DIRECTORY) else 0o600)
     return table
+
+
+def load_toml(name: str, path: str) -> dict[str, Any]:
+    """A TOML file of the package, without the cost of importing tomllib."""
+
+    def read() -> dict[str, Any]:
+        import tomllib
+
+        with open(path, "rb") as file:
+            return tomllib.load(file)
+
+    return load(name, [path], read)
+
+
+def recall(path: str, stamp: object) -> Any:
+    """What `remember` kept under this stamp; None if it is missing, damaged or under another."""
+    try:
+        with open(path, "rb") as file:
+            stored_stamp, value = marshal.loads(file.read())
+    except (OSError, EOFError, ValueError, TypeError):
+        return None
+    return value if stored_stamp == stamp else None
+
+
+def remember(path: str, stamp: Any, value: Any, mode: int = 0o600) -> None:
+    from ssh_guard.config.atomic import write_file
+
+    try:
+        write_file(path, marshal.dumps((stamp, value)), mode)
+    except OSError:
+        pass  # With nowhere to write, a call is slower, but still right.
 
 
 def _places(name: str) -> Iterator[str]:
@@ -44,14 +70,3 @@ def _places(name: str) -> Iterator[str]:
         from ssh_guard.xdg import state_directory
 
         yield os.path.join(state_directory(), file_name)
-
-
-def _store(path: str, data: bytes) -> None:
-    draft = f"{path}.{os.urandom(4).hex()}"
-    try:
-        os.makedirs(os.path.dirname(path), 0o755 if path.startswith(DIRECTORY) else 0o700, exist_ok=True)
-        with open(draft, "wb") as file:
-            file.write(data)
-        os.replace(draft, path)
-    except OSError:
-        pass  # With nowhere to write, a call is slower, but still right.

@@ -6,9 +6,9 @@ digest of the file's content. Only positions are kept: no value, and so no passw
 
 from __future__ import annotations
 
-import marshal
 import os
 
+from ssh_guard import compiled
 from ssh_guard.config import paths
 from ssh_guard.config.digest import digest
 from ssh_guard.config.errors import line_error
@@ -62,20 +62,15 @@ def parse(path: str, text: str) -> list[Entry]:
 
 
 def _recall(layout_path: str, stamp: str, text: str) -> list[Entry] | None:
+    layout = compiled.recall(layout_path, stamp)
+    lines = text.split("\n")
     try:
-        with open(layout_path, "rb") as file:
-            stored_stamp, layout = marshal.loads(file.read())
-        if stored_stamp == stamp:
-            lines = text.split("\n")
-            return [Entry(line, *(lines[line - 1][start:end] for start, end in spans)) for line, spans in layout]
-    except (OSError, EOFError, ValueError, TypeError, IndexError):
-        pass
-    return None
+        return [Entry(line, *(lines[line - 1][start:end] for start, end in spans)) for line, spans in layout]
+    except (TypeError, ValueError, IndexError):  # There is none, or it is damaged.
+        return None
 
 
 def _remember(layout_path: str, stamp: str, text: str, entries: list[Entry]) -> None:
-    from ssh_guard.config.atomic import write_file
-
     lines = text.split("\n")
     layout = []
     for entry in entries:
@@ -86,7 +81,4 @@ def _remember(layout_path: str, stamp: str, text: str, entries: list[Entry]) -> 
                 return  # A value with an escape in it is not in the text, so its file is parsed every time.
             spans.append((start, start + len(part)))
         layout.append((entry.line, spans))
-    try:
-        write_file(layout_path, marshal.dumps((stamp, layout)))
-    except OSError:
-        pass  # A read-only home is slower, but still right.
+    compiled.remember(layout_path, stamp, layout)

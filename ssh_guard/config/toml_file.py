@@ -5,9 +5,9 @@ Importing tomllib would double the cost of a call, so what a file compiles to is
 
 from __future__ import annotations
 
-import marshal
 import os
 
+from ssh_guard.compiled import recall, remember
 from ssh_guard.config import paths
 from ssh_guard.config.digest import digest
 from ssh_guard.config.errors import ConfigError
@@ -34,18 +34,11 @@ def load(path: str, compile_table: Callable[[dict[str, Any]], Compiled], revisio
     text = read_text(path)
     memo_path = os.path.join(paths.state_directory(), "compiled", digest(path))
     stamp = digest(revision, text)
-    compiled: Compiled
-    try:
-        with open(memo_path, "rb") as memo:
-            stored_stamp, compiled = marshal.loads(memo.read())
-        if stored_stamp == stamp:
-            return compiled
-    except (OSError, EOFError, ValueError, TypeError):
-        pass
+    compiled: Compiled | None = recall(memo_path, stamp)
+    if compiled is not None:
+        return compiled
 
     import tomllib
-
-    from ssh_guard.config.atomic import write_file
 
     try:
         compiled = compile_table(tomllib.loads(text))
@@ -56,8 +49,5 @@ def load(path: str, compile_table: Callable[[dict[str, Any]], Compiled], revisio
         ) from None
     except (ValueError, RecursionError) as error:
         raise ConfigError(f"{path}: {error}") from None
-    try:
-        write_file(memo_path, marshal.dumps((stamp, compiled)))  # type: ignore[arg-type]
-    except OSError:
-        pass  # A read-only home is slower, but still right.
+    remember(memo_path, stamp, compiled)
     return compiled

@@ -36,13 +36,7 @@ _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 
 
 def table() -> dict[str, Any]:
-    def build() -> dict[str, Any]:
-        import tomllib
-
-        with open(_TABLE_PATH, "rb") as file:
-            return tomllib.load(file)
-
-    return compiled.load("catastrophes", [_TABLE_PATH], build)
+    return compiled.load_toml("catastrophes", _TABLE_PATH)
 
 
 def program_of(words: list[str]) -> str:

@@ -22,7 +22,7 @@ _URLS_WITH_PASSWORDS = ("DATABASE_URL", "DB_URL", "REDIS_URL", "AMQP_URL", "BROK
 
 def table(name: str) -> Any:
     if not _tables:
-        _tables.update(compiled.load("names", [_PATH], _read))
+        _tables.update(compiled.load_toml("names", _PATH))
     return _tables[name]
 
 
@@ -38,10 +38,3 @@ def is_secret_name(name: str) -> bool:
     if upper == "PWD" or name in ("key", "pat", "pass", "pwd", "auth") or ending in _HARMLESS_ENDINGS:
         return False
     return ending in _SECRET_ENDINGS or upper.endswith(_URLS_WITH_PASSWORDS) or any(p in upper for p in _SECRET_PARTS)
-
-
-def _read() -> dict[str, Any]:
-    import tomllib
-
-    with open(_PATH, "rb") as file:
-        return tomllib.load(file)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from ssh_guard.config.atomic import write_file
 from ssh_guard.transport.deadline import Deadline
 from ssh_guard.transport.diagnosis import diagnose, was_denied
 from ssh_guard.transport.endpoint import Endpoint, Places
@@ -121,13 +122,7 @@ def pin(endpoint: Endpoint, places: Places, key: HostKey) -> None:
         if Path(key.pin_path).read_bytes() == text.encode():
             return  # A new file would end the connections that were made under the old one.
     try:
-        os.makedirs(places.pins_directory, mode=0o700, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=places.pins_directory) as directory:
-            with open(os.path.join(directory, "pin"), "w", encoding="utf-8") as file:
-                file.write(text)
-                file.flush()
-                os.fsync(file.fileno())
-            os.replace(file.name, key.pin_path)
+        write_file(key.pin_path, text.encode())
     except OSError as error:
         reason = f"cannot pin the host key of {endpoint.name} in {places.pins_directory}: {error.strerror}"
         raise TransportError("config", reason) from error

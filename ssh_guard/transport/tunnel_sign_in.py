@@ -5,7 +5,7 @@ sshtunnel would connect anew for each key, and knows neither certificates nor a 
 
 import os
 import socket
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -18,9 +18,6 @@ from ssh_guard.transport.askpass import Answers, Ask
 from ssh_guard.transport.errors import TransportError
 from ssh_guard.transport.route import Route
 from ssh_guard.transport.tunnel_connection import expanded
-
-# Returns the methods that the server still wants.
-_Attempt = Callable[[], list[str]]
 
 
 def sign_in(transport: paramiko.Transport, route: Route, ask: Ask | None, seconds: float) -> None:

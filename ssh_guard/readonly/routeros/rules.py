@@ -9,7 +9,6 @@ from ssh_guard import compiled
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-    from typing import Any
 
 _PATH = os.path.join(os.path.dirname(__file__), "rules.toml")
 
@@ -18,7 +17,7 @@ class Rules:
     __slots__ = ("_table",)
 
     def __init__(self) -> None:
-        self._table: dict[str, dict[str, str]] = compiled.load("routeros", [_PATH], _read)
+        self._table: dict[str, dict[str, str]] = compiled.load_toml("routeros", _PATH)
 
     def words(self, kind: str) -> list[str]:
         return self._table["words"][kind].split()
@@ -53,10 +52,3 @@ def completions(word: str, choices: Iterable[str]) -> list[str]:
 
 def _shortens(word: str, term: str) -> bool:
     return word.startswith(term.partition("|")[0]) and term.replace("|", "").startswith(word)
-
-
-def _read() -> dict[str, Any]:
-    import tomllib
-
-    with open(_PATH, "rb") as file:
-        return tomllib.load(file)

@@ -27,11 +27,4 @@ def entries(list_name: str, dialect: Dialect) -> tuple[frozenset[str], list[str]
 
 @cache
 def _tables() -> dict[str, Any]:
-    return compiled.load("sql", [_PATH], _read)
-
-
-def _read() -> dict[str, Any]:
-    import tomllib
-
-    with open(_PATH, "rb") as file:
-        return tomllib.load(file)
+    return compiled.load_toml("sql", _PATH)
