@@ -1,5 +1,6 @@
-"""A listening socket that only this machine can reach, for a door that speaks HTTP."""
+"""What the doors that speak HTTP share: a socket that only this machine can reach, its names, and bearer tokens."""
 
+import hmac
 import os
 import socket
 
@@ -18,3 +19,19 @@ def listen(port: int) -> socket.socket:
     # Connections inherit it. Without it, each response waits 40 ms between its headers and its body.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def own_names(port: int) -> list[str]:
+    """What `Host` may say. A site that points its own name at this machine makes a browser say that name."""
+    names = [ADDRESS, "localhost"]
+    return [f"{name}:{port}" for name in names] + (names if port == 80 else [])
+
+
+def bearer_in(authorization: str | None) -> str:
+    scheme, _, token = (authorization or "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def is_token(offered: str, expected: str) -> bool:
+    """In constant time. Where none is expected yet, none is right."""
+    return bool(expected) and hmac.compare_digest(offered.encode(), expected.encode())

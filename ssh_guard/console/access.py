@@ -1,6 +1,5 @@
 """Who may use the console. Any program on this machine can connect, and any site can make a browser try."""
 
-import hmac
 import secrets
 import time
 from collections.abc import Callable
@@ -8,6 +7,8 @@ from collections.abc import Callable
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from ssh_guard.loopback import bearer_in, is_token, own_names
 
 LINK_SECONDS = 10 * 60
 LARGEST_BODY = 1 << 20
@@ -40,27 +41,23 @@ class Tokens:
 
     def redeem(self, link: str) -> str | None:
         """It ends the session before it, so a person can always shut out whoever got to a link first."""
-        if not _matches(link, self._link) or time.time() > self._link_ends:
+        if not is_token(link, self._link) or time.time() > self._link_ends:
             return None
         self._link, self._session = "", secrets.token_urlsafe(32)
         self._on_entry()
         return self._session
 
     def admits(self, session: str) -> bool:
-        return _matches(session, self._session)
+        return is_token(session, self._session)
 
 
 def bearer_of(headers: Headers) -> str:
-    return headers.get("authorization", "").removeprefix("Bearer ")
-
-
-def _matches(offered: str, expected: str) -> bool:
-    return bool(expected) and hmac.compare_digest(offered.encode(), expected.encode())
+    return bearer_in(headers.get("authorization"))
 
 
 def guarded(app: ASGIApp, tokens: Tokens, port: int) -> ASGIApp:
     """Only the empty page, its files and the exchange of a link need no session."""
-    hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
+    hosts = own_names(port)
 
     def objection(scope: Scope) -> tuple[int, str] | None:
         headers, path = Headers(scope=scope), scope["path"]

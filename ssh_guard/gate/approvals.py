@@ -6,9 +6,7 @@ race, only one finds the approval.
 
 from __future__ import annotations
 
-import fcntl
 import json
-import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -17,8 +15,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ssh_guard.config import paths
-from ssh_guard.config.atomic import make_directory, write_file
+from ssh_guard.config.atomic import write_file
 from ssh_guard.config.errors import ConfigError
+from ssh_guard.config.file_lock import locked
 
 if TYPE_CHECKING:
     from ssh_guard.gate.plan import Plan
@@ -149,9 +148,7 @@ def _path(plan_hash: str) -> Path:
 @contextmanager
 def _locked() -> Iterator[None]:
     try:
-        make_directory(str(_directory()))
-        with open(os.open(_directory() / "lock", os.O_RDWR | os.O_CREAT, 0o600), "rb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with locked(_directory() / "lock"):
             yield
     except OSError as error:
         raise ConfigError(f"cannot keep approvals in {_directory()}: {error.strerror}") from None

@@ -1,7 +1,5 @@
 """Serve clients on loopback. Any account on this machine can connect, so each request needs the token."""
 
-import fcntl
-import hmac
 import os
 import secrets
 import socket
@@ -10,13 +8,14 @@ from pathlib import Path
 
 import uvicorn
 from mcp.server.transport_security import TransportSecuritySettings
+from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ssh_guard.config import paths
-from ssh_guard.config.atomic import make_directory
 from ssh_guard.config.errors import ConfigError
-from ssh_guard.loopback import ADDRESS, listen
+from ssh_guard.config.file_lock import locked
+from ssh_guard.loopback import bearer_in, is_token, listen, own_names
 from ssh_guard.mcp.server import Door
 
 _SHORTEST_TOKEN = 32
@@ -30,7 +29,7 @@ def serve(project: str | None, port: int, on_listening: Callable[[str], object])
     """`on_listening` gets the URL. Port 0 takes a free one."""
     token = _token()
     listener = listen(port)
-    names = [f"{name}:{listener.getsockname()[1]}" for name in (ADDRESS, "localhost")]
+    names = own_names(listener.getsockname()[1])
     checks = TransportSecuritySettings(allowed_hosts=names, allowed_origins=[f"http://{name}" for name in names])
     door = Door(project, started_by_client=False)
     app = _requiring(token, door.server.streamable_http_app(transport_security=checks))
@@ -49,10 +48,9 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def _requiring(token: bytes, app: ASGIApp) -> ASGIApp:
+def _requiring(token: str, app: ASGIApp) -> ASGIApp:
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        scheme, _, offered = dict(scope.get("headers", ())).get(b"authorization", b"").partition(b" ")
-        if scope["type"] == "lifespan" or (hmac.compare_digest(offered.strip(), token) and scheme.lower() == b"bearer"):
+        if scope["type"] == "lifespan" or is_token(bearer_in(Headers(scope=scope).get("authorization")), token):
             await app(scope, receive, send)
         else:
             refusal = PlainTextResponse("A bearer token is needed.", 401, {"WWW-Authenticate": "Bearer"})
@@ -61,12 +59,10 @@ def _requiring(token: bytes, app: ASGIApp) -> ASGIApp:
     return guarded
 
 
-def _token() -> bytes:
+def _token() -> str:
     """Made once, so that a client's settings outlast a restart."""
     try:
-        make_directory(paths.state_directory())
-        with open(os.open(token_path(), os.O_RDWR | os.O_CREAT, 0o600), "r+b") as file:
-            fcntl.flock(file, fcntl.LOCK_EX)
+        with locked(token_path()) as file:
             os.fchmod(file.fileno(), 0o600)
             if not (token := file.read().decode("utf-8-sig").strip()):
                 token = secrets.token_urlsafe(_SHORTEST_TOKEN)
@@ -76,4 +72,4 @@ def _token() -> bytes:
     if len(token) < _SHORTEST_TOKEN:
         reason = f"the token in {token_path()} has fewer than {_SHORTEST_TOKEN} characters"
         raise ConfigError(reason, "Delete the file, and a new token is made.")
-    return token.encode()
+    return token

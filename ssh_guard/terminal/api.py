@@ -1,6 +1,5 @@
 """The REST API of one terminal, on its Unix socket and, with a token, on loopback."""
 
-import hmac
 import json
 import math
 import select
@@ -21,6 +20,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from ssh_guard.agent_commands import CLIENT_MARKERS, CLIENT_NAMES
 from ssh_guard.gate.capture import DEFAULT_LIMIT
 from ssh_guard.gate.decision import PERSON
+from ssh_guard.loopback import bearer_in, is_token, own_names
 from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS
 from ssh_guard.terminal.client import CLIENT_HEADER, DEFAULT_LINES, PREFIX, PROJECT_HEADER, failure
 from ssh_guard.terminal.desk import Caller, Desk, Fields
@@ -65,7 +65,7 @@ class _Server(socketserver.ThreadingMixIn, socketserver.BaseServer):
         super().__init__(listener.getsockname(), _Handler)
         self.desk = desk
         self.token = token
-        self.names = [f"{name}:{listener.getsockname()[1]}" for name in ("127.0.0.1", "localhost")] if token else []
+        self.names = own_names(listener.getsockname()[1]) if token else []
 
     def close_request(self, request: Any) -> None:
         request.close()
@@ -101,8 +101,7 @@ class _Handler(BaseHTTPRequestHandler):
         if token := self.server.token:
             if self.headers["Host"] not in self.server.names or "Origin" in self.headers:
                 return HTTPStatus.FORBIDDEN, failure("refused", "this API is not for a web page")
-            scheme, _, offered = self.headers.get("Authorization", "").partition(" ")
-            if not (hmac.compare_digest(offered.strip().encode(), token.encode()) and scheme.lower() == "bearer"):
+            if not is_token(bearer_in(self.headers["Authorization"]), token):
                 return HTTPStatus.UNAUTHORIZED, failure("refused", "a bearer token is needed")
         url = urlsplit(self.path)
         verb = url.path.removeprefix(PREFIX)

@@ -2,7 +2,6 @@
 
 import fcntl
 import itertools
-import os
 import secrets
 import socket
 from collections.abc import Callable, Iterator
@@ -10,9 +9,9 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from ssh_guard.config.errors import ConfigError
 from ssh_guard.gate import callers, masking
 from ssh_guard.gate.sharing import Shared
+from ssh_guard.loopback import listen
 from ssh_guard.terminal import api, client, tty
 from ssh_guard.terminal.desk import Desk
 from ssh_guard.terminal.keyboard import Keyboard
@@ -44,7 +43,7 @@ def attend(shared: Shared, command: list[str], options: Options) -> int:
         else:
             options.say(f"The agent can read the screen and run judged commands. {options.handover} lets it type.")
         if options.port is not None:
-            loopback = stack.enter_context(_loopback(options.port))
+            loopback = stack.enter_context(listen(options.port))
             listeners[loopback] = token = secrets.token_urlsafe(32)
             masking.remember(token)
             options.say(f"serving http://127.0.0.1:{loopback.getsockname()[1]}{client.PREFIX}")
@@ -84,11 +83,3 @@ def _own_socket() -> Iterator[tuple[int, socket.socket]]:
             finally:
                 path.unlink(missing_ok=True)
             return
-
-
-def _loopback(port: int) -> socket.socket:
-    try:
-        return socket.create_server(("127.0.0.1", port))
-    except OSError as error:
-        reason = f"cannot listen on 127.0.0.1:{port}: {os.strerror(error.errno or 0)}"
-        raise ConfigError(reason, "Choose another with --port.") from None

@@ -6,15 +6,15 @@ So at whatever point a change stops, the catalog describes values that exist.
 
 from __future__ import annotations
 
-import fcntl
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Protocol
 
 from ssh_guard import fastjson
-from ssh_guard.config.atomic import make_directory, write_file
+from ssh_guard.config.atomic import write_file
 from ssh_guard.config.errors import ConfigError
+from ssh_guard.config.file_lock import locked
 from ssh_guard.config.secrets import catalog as catalogs
 from ssh_guard.config.secrets.catalog import KEYRING, PASSPHRASE_VAULT, VAULT, Catalog, path_of
 
@@ -159,9 +159,7 @@ def _keyring(*, with_person: bool) -> Backend:
 @contextmanager
 def _changing() -> Iterator[Catalog]:
     try:
-        make_directory(os.path.dirname(path_of()))
-        with open(os.open(path_of("lock"), os.O_RDWR | os.O_CREAT, 0o600), "rb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with locked(path_of("lock")):
             yield catalogs.read()
     except OSError as error:
         raise ConfigError(f"cannot write {path_of()}: {error.strerror}", "The stored secrets are unchanged.") from None
