@@ -95,6 +95,14 @@ def test_odd_files_neither_hang_nor_block(judge, write, tmp_path):
     assert judge("sh pipe; ./again.sh; ./program; sh /dev/zero; sh missing; sh .") is None
 
 
+def test_python_too_long_to_parse_in_time_is_judged_by_a_mention(judge, write):
+    program = "import os\n" + "x = [1, 2, 3]\n" * 20_000
+    write("a.py", f"{program}os.system('ls')")
+    write("b.py", f"{program}os.system('ssh web1')")
+    assert judge("python3 a.py") is None
+    assert "longer than 256 KiB" in judge("python3 b.py").reason
+
+
 def test_another_script_named_like_the_helper_is_read(judge, write):
     write("vpn/connect.sh", "ssh -D 1080 web1")
     assert judge("vpn/connect.sh")

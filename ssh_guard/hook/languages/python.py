@@ -16,6 +16,8 @@ from ssh_guard.hook.programs.interpreters import check_library
 Value = str | list[str]
 
 _MAX_VALUES = 64
+# The hook's deadline cannot interrupt Python's parser.
+_LONGEST_PROGRAM = 256 << 10
 _PROCESS_MODULES = ("subprocess", "os", "pty", "pexpect", "asyncio", "commands", "invoke", "delegator")
 _STARTERS = re.compile(
     r"run|call|check_call|check_output|[Pp]open|getoutput|getstatusoutput|system|(exec|spawn)[lv]p?e?|spawnu?"
@@ -25,15 +27,19 @@ _GUARD_INTERNALS = tuple(f"ssh_guard.{name}" for name in ("cli", "boot", "gate",
 
 
 def judge(call: Call, text: str) -> None:
+    is_long = len(text) > _LONGEST_PROGRAM
+    if module := None if is_long else _parsed(text):
+        _Program(call, module).judge()
+    elif block := undecided(text, "its Python is longer than 256 KiB" if is_long else "its Python does not parse"):
+        raise block
+
+
+def _parsed(text: str) -> ast.Module | None:
     try:
         with warnings.catch_warnings(action="ignore"):
-            module = ast.parse(text.replace(UNKNOWN, "_UNKNOWN_"))
+            return ast.parse(text.replace(UNKNOWN, "_UNKNOWN_"))
     except (SyntaxError, ValueError):
-        # It may be right for another version of Python.
-        if block := undecided(text, "its Python does not parse"):
-            raise block from None
-        return
-    _Program(call, module).judge()
+        return None  # It may be right for another version of Python.
 
 
 class _Program:
