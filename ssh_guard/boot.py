@@ -9,7 +9,7 @@ import sys
 _, import_path, door, *arguments = sys.argv
 sys.path += import_path.split(":")
 # A short call is over before collecting garbage or taking the interpreter apart could pay.
-brief = door != "cli" or arguments[:1] in (["run"], ["file"], ["inspect"], ["runbook"], ["sql"])
+brief = door != "cli" or arguments[:1] in (["run"], ["file"], ["logs"], ["inspect"], ["runbook"], ["sql"])
 if brief:
     gc.disable()
 

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
 DEFAULT_TIMEOUT_SECONDS = 100
+LONGEST_TIMEOUT_SECONDS = 7 * 24 * 3600
 DEFAULT_CONCURRENCY = 32
 SELECTORS = ("--hosts", "--group", "--tag", "--all")
 # The hook sets this in a call that the client runs only after a person's Yes.
@@ -98,6 +99,12 @@ class RunArguments:
 
     def items(self, flag: str) -> list[str]:
         return self.options[flag].split(",") if flag in self.options else []
+
+
+def timeout_problem(flag: str, seconds: float) -> str | None:
+    if 0 < seconds <= LONGEST_TIMEOUT_SECONDS:
+        return None
+    return f"{flag} takes a number of seconds, above 0 and at most {LONGEST_TIMEOUT_SECONDS}"
 
 
 def parse(arguments: Sequence[str]) -> RunArguments:

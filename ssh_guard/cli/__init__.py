@@ -43,6 +43,10 @@ def _dispatch(arguments: list[str], project: str | None) -> int:
             from ssh_guard.cli.file import file
 
             return file(arguments[1], arguments[2:], project)
+    if arguments[:1] == ["logs"]:
+        from ssh_guard.cli.logs import logs
+
+        return logs(arguments[1:], project)
     if arguments[:1] == ["sql"]:
         from ssh_guard.cli.sql import sql
 

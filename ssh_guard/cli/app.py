@@ -22,7 +22,7 @@ from ssh_guard.cli import (
 from ssh_guard.cli.console import console
 from ssh_guard.cli.doctor import doctor
 from ssh_guard.cli.enforce import enforce
-from ssh_guard.cli.logs import logs
+from ssh_guard.cli.logs_options import LOGS
 from ssh_guard.cli.mcp import mcp
 from ssh_guard.cli.open import close, open_host
 from ssh_guard.cli.people import record_refusal, refusal_of
@@ -36,7 +36,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command("run", add_help_option=False)(run_help.run)
 app.command(context_settings=check.SETTINGS)(check.check)
 app.add_typer(file_help.app, name="file")
-app.command()(logs)
+app.command("logs", help=LOGS.help)(file_help.help_command(LOGS))
 app.command("sql", help=SQL.help)(file_help.help_command(SQL))
 app.command("inspect", help=INSPECT.help)(file_help.help_command(INSPECT))
 app.add_typer(runbook.app, name="runbook")

@@ -1,74 +1,62 @@
-"""`ssh-guard logs`."""
+"""`ssh-guard logs`. Like `run`, it imports typer only for its help."""
 
-from typing import Annotated
+from __future__ import annotations
 
-import typer
-
+from ssh_guard.actions.logs import LogsRequest, Query, Report, read_logs
+from ssh_guard.actions.logs.query import MOST_CONTEXT, MOST_ENTRIES
 from ssh_guard.cli import output
-from ssh_guard.cli.prompts import accept_key
+from ssh_guard.cli.logs_options import LOGS
 from ssh_guard.cli.reports import masking_notice, say_how_it_ended
-from ssh_guard.gate.result import WRONG_USAGE
+from ssh_guard.cli.verbs import Arguments, accept_key
+from ssh_guard.gate.result import WRONG_USAGE, Result
 from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS
 
-_SOURCE_HELP = "A path, unit:NAME, journal:, docker:NAME, podman:NAME or pod:[NAMESPACE/]NAME[/CONTAINER]."
-_TIME_HELP = "From this time on: 30m, 2h or 7d ago, today, 14:00 or 2027-01-31T14:00. Reads rotated files too."
-_LIMIT_HELP = "Show the last N entries (100), or with --errors the N largest groups (10)."
 
+def logs(arguments: list[str], project: str | None) -> int:
+    parsed = Arguments(LOGS, arguments)
+    if "--help" in parsed:
+        from ssh_guard.cli.app import invoke
 
-def logs(
-    invocation: typer.Context,
-    host: Annotated[str, typer.Argument(metavar="HOST")],
-    source: Annotated[str, typer.Argument(metavar="SOURCE", help=_SOURCE_HELP)],
-    *,
-    errors: Annotated[bool, typer.Option("--errors", help="Group the errors, with their stack traces.")] = False,
-    since: Annotated[str | None, typer.Option(metavar="TIME", help=_TIME_HELP)] = None,
-    until: Annotated[str | None, typer.Option(metavar="TIME", help="Before this time.")] = None,
-    lines: Annotated[str | None, typer.Option(metavar="FIRST:LAST", help="Only these lines of a file.")] = None,
-    grep: Annotated[str | None, typer.Option("--grep", "-e", metavar="REGEX", help="Only entries that match.")] = None,
-    fixed: Annotated[bool, typer.Option("--fixed", "-F", help="The pattern is plain text.")] = False,
-    ignore_case: Annotated[bool, typer.Option("--ignore-case", "-i", help="Match in any case.")] = False,
-    context: Annotated[int, typer.Option("--context", "-C", metavar="N", help="N entries round each match.")] = 0,
-    limit: Annotated[int | None, typer.Option("--limit", "--tail", "-n", metavar="N", help=_LIMIT_HELP)] = None,
-    rotated: Annotated[bool, typer.Option("--rotated", help="Read the file's rotated parts too.")] = False,
-    timezone: Annotated[
-        str | None, typer.Option(metavar="ZONE", help="The zone of times that name none. Default: the server's.")
-    ] = None,
-    sudo: Annotated[bool, typer.Option("--sudo", help="Read as root, where the host permits it.")] = False,
-    server_filter: Annotated[bool, typer.Option(help="Let the server drop lines that cannot be wanted.")] = True,
-    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The deadline.")] = DEFAULT_TIMEOUT_SECONDS,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the plan, and connect to nothing.")] = False,
-    quiet: Annotated[bool, typer.Option("--quiet", help="No progress and no notices.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one object.")] = False,
-) -> None:
-    """Read a log file, a systemd unit's log or a container's."""
-    from ssh_guard.actions.logs import LogsRequest, Query, read_logs
-
-    query = Query(
-        source,
-        since=since,
-        until=until,
-        lines=lines,
-        grep=grep,
-        fixed=fixed,
-        ignore_case=ignore_case,
-        context=context,
-        errors=errors,
-        limit=limit,
-        rotated=rotated,
-        timezone=timezone,
-        sudo=sudo,
-        server_filter=server_filter,
-    )
-    request = LogsRequest(host, query, invocation.obj.project, timeout=timeout, dry_run=dry_run)
-    report = read_logs(request, progress=None if quiet else output.say, accept_key=accept_key)
+        return invoke(["logs", "--help"], project)
+    request, quiet = _request(parsed, project), "--quiet" in parsed
+    if parsed.problem:
+        report = Report(Result(request), is_wrong_usage=True)
+        report.result.fail("config", f"wrong usage: {parsed.problem}", "Usage: ssh-guard logs [OPTIONS] HOST SOURCE")
+    else:
+        report = read_logs(request, progress=None if quiet else output.say, accept_key=accept_key)
     result = report.result
-    if as_json:
+    if "--json" in parsed:
         output.show_json(report.as_dict())
     else:
-        if dry_run and (plan := result.redacted_plan()):
+        if request.dry_run and (plan := result.redacted_plan()):
             output.show_fields(plan)
         output.write(output.STDOUT, report.text().encode())
         say_how_it_ended(result)
         if not quiet:
             output.say(*result.notices, masking_notice(result.masked))
-    raise typer.Exit(WRONG_USAGE if report.is_wrong_usage else result.exit_status)
+    return WRONG_USAGE if report.is_wrong_usage else result.exit_status
+
+
+def _request(parsed: Arguments, project: str | None) -> LogsRequest:
+    """Reading the options here adds their faults to `parsed`."""
+    if len(parsed.operands) != len(LOGS.operands):
+        parsed.object("give HOST and SOURCE")
+    host, source, *_ = *parsed.operands, "", ""
+    query = Query(
+        source,
+        since=parsed.text("--since"),
+        until=parsed.text("--until"),
+        lines=parsed.text("--lines"),
+        grep=parsed.text("--grep"),
+        fixed="--fixed" in parsed,
+        ignore_case="--ignore-case" in parsed,
+        context=parsed.number("--context", MOST_CONTEXT, 0) or 0,
+        errors="--errors" in parsed,
+        limit=parsed.number("--limit", MOST_ENTRIES),
+        rotated="--rotated" in parsed,
+        timezone=parsed.text("--timezone"),
+        sudo="--sudo" in parsed,
+        server_filter="--no-server-filter" not in parsed,
+    )
+    timeout = parsed.seconds("--timeout") or DEFAULT_TIMEOUT_SECONDS
+    return LogsRequest(host, query, project, timeout=timeout, dry_run="--dry-run" in parsed)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from ssh_guard.run_options import timeout_problem
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -10,16 +12,26 @@ if TYPE_CHECKING:
     from ssh_guard.transport.host_keys import HostKey
 
 _SHORT = {"-r": "--recursive", "-i": "--ignore-case", "-F": "--fixed", "-C": "--context", "-h": "--help"}
-_LONGEST_TIMEOUT_SECONDS = 7 * 24 * 3600
 
 
 class Verb:
-    __slots__ = ("help", "operands", "options")
+    __slots__ = ("aliases", "help", "operands", "options")
 
-    def __init__(self, operands: str, options: Iterable[Option], help: str) -> None:
+    def __init__(
+        self, operands: str, options: Iterable[Option], help: str, aliases: dict[str, str] | None = None
+    ) -> None:
         self.operands = operands.split()
         self.options = {option.flag: option for option in options}
         self.help = help
+        self.aliases = _SHORT | (aliases or {})
+
+    def spelt_out(self, word: str) -> tuple[str, str, str]:
+        """The long flag, `=` if the word holds its value too, and that value."""
+        short = self.options.get(self.aliases.get(word[:2], ""))
+        if short and short.value_name and word[2:]:
+            return short.flag, "=", word[2:]
+        flag, equals, value = word.partition("=")
+        return self.aliases.get(flag, flag), equals, value
 
 
 class Arguments:
@@ -33,7 +45,7 @@ class Arguments:
         self.problem = ""
         words = iter(arguments)
         for word in words:
-            flag, equals, value = _SHORT.get(word, word).partition("=")
+            flag, equals, value = verb.spelt_out(word)
             if word == "--":
                 self.operands += words
             elif word == "-" or not word.startswith("-") or "\n" in flag:  # SQL may start with a `--` comment.
@@ -68,8 +80,8 @@ class Arguments:
     def seconds(self, flag: str) -> float | None:
         text = self.text(flag)
         seconds = float(text) if text and text.replace(".", "", 1).isdecimal() else None
-        if text is not None and not 0 < (seconds or 0) <= _LONGEST_TIMEOUT_SECONDS:
-            self.object(f"{flag} takes a number of seconds, above 0 and at most {_LONGEST_TIMEOUT_SECONDS}")
+        if text is not None and (problem := timeout_problem(flag, seconds or 0)):
+            self.object(problem)
         return seconds
 
 

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from ssh_guard.gate.request import RunRequest
-from ssh_guard.run_options import DEFAULT_CONCURRENCY, SELECTORS
+from ssh_guard.run_options import DEFAULT_CONCURRENCY, SELECTORS, timeout_problem
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ssh_guard.run_options import RunArguments
 
-_LONGEST_TIMEOUT_SECONDS = 7 * 24 * 3600
 _LARGEST_COUNTS = {"--concurrency": 256, "--max-failures": 1_000_000}
 _FOR_FLEETS = (*_LARGEST_COUNTS, "--fail-fast", "--total-timeout", "--jsonl")
 _EXCLUSIVE = (("--json", "--jsonl"), ("--fail-fast", "--max-failures"), *(("--all", flag) for flag in SELECTORS[:-1]))
@@ -27,8 +26,8 @@ def usage_problem(parsed: RunArguments) -> str | None:
     for flag in options:
         if flag in _FOR_FLEETS and not parsed.is_fleet:
             return f"{flag} goes with --hosts, --group, --tag or --all"
-        if flag.endswith("-timeout") and not 0 < parsed.number(flag) <= _LONGEST_TIMEOUT_SECONDS:
-            return f"{flag} takes a number of seconds, above 0 and at most {_LONGEST_TIMEOUT_SECONDS}"
+        if flag.endswith("-timeout") and (problem := timeout_problem(flag, parsed.number(flag))):
+            return problem
         if flag in _LARGEST_COUNTS and not (
             options[flag].isdigit() and 0 < parsed.number(flag) <= _LARGEST_COUNTS[flag]
         ):

@@ -30,6 +30,9 @@ class ClueSieve:
 def _compile() -> Database:
     import hyperscan
 
+    from ssh_guard.heap import keep_freed_blocks
+
+    keep_freed_blocks()
     clues = [(clue, number, rule.folded) for number, rule in enumerate(ALL_RULES) for clue in rule.marks]
     database = hyperscan.Database()
     database.compile(

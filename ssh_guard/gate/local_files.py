@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 
-from ssh_guard.config import secret_files
 from ssh_guard.config.protected import Protected, is_within
 from ssh_guard.gate.decision import REFUSE, Decision, NotAllowed
-from ssh_guard.readonly.credentials import credential_objection
+from ssh_guard.gate.local_sources import objection_to_sending
 
 # What git, a client, an editor or a shell obeys without asking. Many file systems ignore case.
 _OBEYED = """.git .githooks .husky .claude .claude.json .codex .copilot .cursor .gemini .opencode .pi .agents .vscode
@@ -37,17 +36,9 @@ class LocalFiles:
             raise _refusal(path, found[1].what, found[1].hint)
 
     def check_source(self, path: str) -> None:
-        name = self._inside(path)
-        if protection := self._protected.from_reading(path):
-            raise _refusal(path, protection.what)
-        is_key = (
-            os.path.isfile(path)
-            and os.path.getsize(path) <= secret_files.LARGEST_KEY
-            and secret_files.text_of(path).lstrip().startswith("-----BEGIN")
-            and secret_files.is_private_key(secret_files.text_of(path))
-        )
-        if is_key or credential_objection(name, self._root) or credential_objection(path):
-            raise _refusal(path, "holds credentials", f"--exclude leaves a file out of a directory. {_ASK}")
+        self._inside(path)
+        if objection := objection_to_sending(path, self._protected):
+            raise NotAllowed(Decision(REFUSE, objection, f"--exclude leaves a file out of a directory. {_ASK}"))
 
     def _inside(self, path: str) -> str:
         real = os.path.realpath(path)

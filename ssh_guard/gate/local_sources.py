@@ -6,6 +6,7 @@ import os
 import stat
 import sys
 
+from ssh_guard.config import secret_files
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.protected import Protected
 from ssh_guard.config.text_file import read_text
@@ -46,14 +47,26 @@ def check_path(path: str, project: str | None) -> None:
     """An agent may not send a server what it may not read itself, nor any file that is named like a credential."""
     if is_person():
         return
-    absolute = os.path.abspath(path)
-    protected = Protected(os.getcwd(), *filter(None, [project]))
-    for spelling in (absolute, os.path.realpath(absolute)):
-        protection = protected.from_reading(spelling)
-        if protection or (os.path.isfile(spelling) and credential_objection(spelling)):
-            what = protection.what if protection else "is a credential file"
-            reason = f"{spelling} {what}, and is not sent to a server"
-            raise NotAllowed(Decision(REFUSE, reason, "If it is needed there, stop and ask the user."))
+    if objection := objection_to_sending(path, Protected(os.getcwd(), *filter(None, [project]))):
+        reason = f"{objection}, and is not sent to a server"
+        raise NotAllowed(Decision(REFUSE, reason, "If it is needed there, stop and ask the user."))
+
+
+def objection_to_sending(path: str, protected: Protected) -> str | None:
+    for spelling in dict.fromkeys((os.path.abspath(path), os.path.realpath(path))):
+        if protection := protected.from_reading(spelling):
+            return f"the local path `{spelling}` {protection.what}"
+        is_stored = os.path.isfile(spelling) or os.path.isdir(spelling)
+        if is_stored and (credential_objection(spelling) or _is_key(spelling)):
+            return f"the local path `{spelling}` holds credentials"
+    return None
+
+
+def _is_key(path: str) -> bool:
+    if not os.path.isfile(path) or os.path.getsize(path) > secret_files.LARGEST_KEY:
+        return False
+    text = secret_files.text_of(path)
+    return text.lstrip().startswith("-----BEGIN") and secret_files.is_private_key(text)
 
 
 def check_descriptor(descriptor: int, project: str | None) -> None:

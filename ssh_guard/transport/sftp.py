@@ -9,14 +9,20 @@ from __future__ import annotations
 import os
 import socket
 import subprocess
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+# Half of paramiko's import goes on this optional package, which serves only `Match exec` in an SSH config.
+if not TYPE_CHECKING:
+    sys.modules.setdefault("invoke", None)
 
 from paramiko import Message, SFTPAttributes, SFTPClient, SSHException, sftp
 from paramiko.sftp import int64
 
+from ssh_guard.heap import keep_freed_blocks
 from ssh_guard.transport.control import Control, client_command
 from ssh_guard.transport.deadline import Deadline
 from ssh_guard.transport.endpoint import Endpoint, Places
@@ -236,6 +242,7 @@ class Sftp:
     def _block_sizes(self, size: int) -> tuple[int, int]:
         """For reading, and for writing."""
         if self._blocks is None and size > _SAFE_BLOCK:
+            keep_freed_blocks()
             try:
                 reply = self._ask(sftp.CMD_EXTENDED, "limits@openssh.com")
                 _, read, write = (min(reply.get_int64(), _LARGEST_BLOCK) or _SAFE_BLOCK for _ in range(3))

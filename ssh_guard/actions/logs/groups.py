@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ssh_guard.actions.logs import severity
 from ssh_guard.actions.logs.entries import Entry
+from ssh_guard.actions.logs.pattern import Pattern
 from ssh_guard.actions.logs.selection import Window
 
 _MOST_BYTES = 16 << 20
@@ -26,7 +27,7 @@ class Group:
 class Groups:
     """`forgotten` counts the errors whose groups were dropped to make room."""
 
-    def __init__(self, window: Window, pattern: re.Pattern[str] | None) -> None:
+    def __init__(self, window: Window, pattern: Pattern | None) -> None:
         self.total = 0
         self.forgotten = 0
         self._window = window
@@ -55,7 +56,7 @@ class Groups:
         return sorted(self._groups.values(), key=lambda group: (-group.count, -(group.last or 0)))
 
     def _count(self, entry: Entry, key: int) -> None:
-        if self._pattern and not self._pattern.search(entry.text):
+        if self._pattern and not self._pattern.find(entry.text):
             return
         time = entry.time
         group = self._groups.get(key)

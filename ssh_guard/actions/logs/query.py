@@ -3,20 +3,21 @@
 import re
 import shlex
 from dataclasses import dataclass, fields
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, datetime, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from ssh_guard.actions.logs.pattern import Pattern
 from ssh_guard.config.errors import ConfigError
+from ssh_guard.gate.moments import moment_of
 from ssh_guard.gate.request import Request
 from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS
+from ssh_guard.transport.deadline import Deadline
 
 DEFAULT_ENTRIES = 100
 DEFAULT_GROUPS = 10
 MOST_ENTRIES = 10_000
 MOST_CONTEXT = 50
 _LONGEST_TEXT = 4096
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
-_UNIT = r"s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?|w|weeks?"
 
 
 class UsageError(ConfigError):
@@ -62,22 +63,21 @@ class Query:
             raise UsageError("--context goes with --grep, and not with --errors")
         if self.lines and self.rotated:
             raise UsageError("--lines counts in one file, so it does not go with --rotated")
-        self.pattern(), self.line_range(), self.zone()
+        self.pattern(Deadline(0)), self.line_range(), self.zone()
         self.window(datetime.now(UTC))
 
     @property
     def has_window(self) -> bool:
         return self.since is not None or self.until is not None
 
-    def pattern(self) -> re.Pattern[str] | None:
+    def pattern(self, deadline: Deadline) -> Pattern | None:
         if not self.grep:
             return None
         if not self.fixed and re.search(r"\[:[a-z]+:\]", self.grep):
             raise UsageError("--grep has no classes such as [:digit:]", r"Write \d, \s or \w.")
-        flags = re.MULTILINE | (re.IGNORECASE if self.ignore_case else 0)
         try:
-            return re.compile(re.escape(self.grep) if self.fixed else self.grep, flags)
-        except (re.error, OverflowError, RecursionError) as error:
+            return Pattern(self.grep, fixed=self.fixed, ignore_case=self.ignore_case, deadline=deadline)
+        except ValueError as error:
             raise UsageError(f"--grep is no regular expression: {error}", "--fixed takes it as plain text.") from None
 
     def line_range(self) -> tuple[int, int | None] | None:
@@ -131,21 +131,7 @@ class LogsRequest(Request):
 
 
 def _moment(text: str | None, option: str, now: datetime) -> float | None:
-    if text is None:
-        return None
-    text = text.strip()
-    if span := re.fullmatch(rf"-?(\d{{1,6}}(?:\.\d+)?) ?({_UNIT})(?: ago)?", text.lower()):
-        return max(0, now.timestamp() - float(span[1]) * _SECONDS[span[2][0]])
-    if re.fullmatch(r"@?\d{10}(\.\d+)?", text):
-        return float(text.lstrip("@"))
-    if text == "now":
-        return now.timestamp()
-    days = {"today": now.date(), "yesterday": now.date() - timedelta(1)}
-    text = re.sub("^(today|yesterday)", lambda day: str(days[day[0]]), text)
-    if re.match(r"\d\d?:\d\d", text):
-        text = f"{now.date()} {'0' * (text[1] == ':')}{text}"
     try:
-        moment = datetime.fromisoformat(re.sub(" ?UTC$", "Z", text))
-        return max(0, moment.replace(tzinfo=moment.tzinfo or now.tzinfo).timestamp())
-    except (ValueError, OverflowError):
-        raise UsageError(f"{option} takes 30m, 2h or 7d, today, 14:00, or a time such as 2027-01-31T14:00") from None
+        return None if text is None else moment_of(text, now)
+    except ValueError as error:
+        raise UsageError(f"{option}: {error}") from None

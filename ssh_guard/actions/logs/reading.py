@@ -1,6 +1,5 @@
 """One request for a log, from its plan to its report."""
 
-import math
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING
 from ssh_guard.actions.logs.entries import Origin, assembler
 from ssh_guard.actions.logs.groups import Groups
 from ssh_guard.actions.logs.layouts import Kind
+from ssh_guard.actions.logs.pattern import Pattern
 from ssh_guard.actions.logs.query import DEFAULT_ENTRIES, DEFAULT_GROUPS, LogsRequest, UsageError
 from ssh_guard.actions.logs.report import Report
 from ssh_guard.actions.logs.rotation import LogFile
@@ -23,7 +23,8 @@ from ssh_guard.actions.logs.stamps import DAY, Clock
 from ssh_guard.gate import handling
 from ssh_guard.gate.reads import Reads
 from ssh_guard.gate.result import Result
-from ssh_guard.transport.deadline import Cancellation
+from ssh_guard.run_options import timeout_problem
+from ssh_guard.transport.deadline import Cancellation, Deadline
 
 if TYPE_CHECKING:
     from ssh_guard.gate.first_contact import KeyQuestion
@@ -48,6 +49,7 @@ def read_logs(
 
     def action(result: Result) -> None:
         report.result = result
+        deadline = Deadline(request.timeout, cancellation)
         report.is_wrong_usage = True
         source = _checked_source(request)
         report.is_wrong_usage = False
@@ -55,7 +57,7 @@ def read_logs(
         whole = source.read(EVERY_LINE) if isinstance(source, File) else source.read(EVERY_LINE, Window(None, None))
         reads.permit(f"{CLOCK}; {source.probe()}; {whole}", dry_run=request.dry_run)
         if not request.dry_run:
-            reading = _Reading(request, Server(reads, result.notices), report)
+            reading = _Reading(request, Server(reads, result.notices), report, request.query.pattern(deadline))
             with _ticking(lambda: progress and reading.has_begun and progress(reading.status())):
                 reading.carry_out(source)
             result.exit_code = 0
@@ -84,16 +86,17 @@ def _ticking(tick: Callable[[], object]) -> Iterator[None]:
 
 def _checked_source(request: LogsRequest) -> File | Service:
     """Raises `UsageError` for a request that no server could answer."""
-    if not 0 < request.timeout < math.inf:
-        raise UsageError("--timeout is a number of seconds above 0")
+    if problem := timeout_problem("--timeout", request.timeout):
+        raise UsageError(problem)
     request.query.check()
     return source_of(request.query)
 
 
 class _Reading:
-    def __init__(self, request: LogsRequest, server: Server, report: Report) -> None:
+    def __init__(self, request: LogsRequest, server: Server, report: Report, pattern: Pattern | None) -> None:
         self._query = query = request.query
         self._server = server
+        self._pattern = pattern
         self._report = report
         self._notices = report.result.notices
         self._limit = query.limit or (
@@ -137,10 +140,10 @@ class _Reading:
     def _start(self) -> Selection | Groups:
         query = self._query
         if query.errors:
-            self._found = Groups(self._window, query.pattern())
+            self._found = Groups(self._window, self._pattern)
         else:
             self._found = Selection(
-                self._window, query.pattern(), query.context, self._limit, keeps_first=bool(query.lines)
+                self._window, self._pattern, query.context, self._limit, keeps_first=bool(query.lines)
             )
         return self._found
 
@@ -222,9 +225,9 @@ class _Reading:
     def _show(self, found: Selection | Groups) -> None:
         report, query = self._report, self._query
         if isinstance(found, Groups):
-            report.show_groups(found, self._limit, self._zone, query.pattern())
+            report.show_groups(found, self._limit, self._zone, self._pattern)
         else:
-            report.show_entries(found, self._zone, query.pattern())
+            report.show_entries(found, self._zone, self._pattern)
             if report.left_out:
                 shown = f"{'first' if query.lines else 'last'} {found.total - report.left_out:,}"
                 whole = f"of {found.total:,} entries" if self._has_read_all else "entries"

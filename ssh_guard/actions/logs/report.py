@@ -1,15 +1,19 @@
 """What was found, masked and fit to show."""
 
 import re
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from datetime import datetime, tzinfo
 
 from ssh_guard.actions.logs.entries import Entry
 from ssh_guard.actions.logs.groups import Groups
+from ssh_guard.actions.logs.pattern import Pattern
 from ssh_guard.actions.logs.selection import Selection
+from ssh_guard.config.errors import ConfigError
 from ssh_guard.gate.capture import Capture
 from ssh_guard.gate.masking import Masker
 from ssh_guard.gate.result import Result
+from ssh_guard.transport.errors import Cancelled, TransportError
 from ssh_guard.visible import visible
 
 _WIDEST_LINE = 8000
@@ -85,7 +89,7 @@ class Report:
             **plan,
         }
 
-    def show_entries(self, selection: Selection, zone: tzinfo, pattern: re.Pattern[str] | None) -> None:
+    def show_entries(self, selection: Selection, zone: tzinfo, pattern: Pattern | None) -> None:
         texts = self._fit([picked.entry for picked in selection.picked], pattern)
         self.entries = [
             self._shown(picked.entry, text, zone, picked.is_match, picked.follows_gap)
@@ -94,7 +98,7 @@ class Report:
         self.total = selection.total
         self.left_out = selection.total - sum(entry.match for entry in self.entries)
 
-    def show_groups(self, groups: Groups, limit: int, zone: tzinfo, pattern: re.Pattern[str] | None) -> None:
+    def show_groups(self, groups: Groups, limit: int, zone: tzinfo, pattern: Pattern | None) -> None:
         ranked = groups.ranked()
         shown = ranked[:limit]
         self.groups = [
@@ -126,7 +130,7 @@ class Report:
     def name(self, path: str) -> str:
         return visible(self.result.redact(path))
 
-    def _fit(self, entries: list[Entry], pattern: re.Pattern[str] | None) -> list[str]:
+    def _fit(self, entries: list[Entry], pattern: Pattern | None) -> list[str]:
         """Masked as one stream, since a key may span entries, and before a cut can hide a secret's shape."""
         texts = [_COLOUR.sub("", entry.text) for entry in entries]
         pieces: list[bytes] = []
@@ -136,11 +140,13 @@ class Report:
         lines = iter(b"".join(pieces).decode(errors="replace").split("\n"))
         return ["\n".join(self._clip(next(lines, ""), pattern) for _ in text.split("\n")) for text in texts]
 
-    def _clip(self, line: str, pattern: re.Pattern[str] | None) -> str:
+    def _clip(self, line: str, pattern: Pattern | None) -> str:
         if len(line) > _WIDEST_LINE:
             self.truncated = True
-            found = pattern.search(line) if pattern else None
-            end = found.start() + _ROUND_MATCH if found and found.end() > _WIDEST_LINE else len(line)
+            found = None
+            with suppress(ConfigError, TransportError, Cancelled):  # What was found is shown after a failure too.
+                found = pattern.find(line) if pattern else None
+            end = found[0] + _ROUND_MATCH if found and found[1] > _WIDEST_LINE else len(line)
             start = max(_WIDEST_LINE, end - 2 * _ROUND_MATCH)
             line = f"{line[:_WIDEST_LINE]}{_gap(start - _WIDEST_LINE)}{line[start:end]}{_gap(len(line) - end)}"
         return "\t".join(map(visible, line.split("\t")))

@@ -1,10 +1,10 @@
 """The entries that a query picks, with their context."""
 
-import re
 from collections import deque
 from dataclasses import dataclass
 
 from ssh_guard.actions.logs.entries import Entry
+from ssh_guard.actions.logs.pattern import Pattern
 
 _MOST_BYTES = 8 << 20
 
@@ -36,7 +36,7 @@ class Selection:
     """Keeps the last `limit` matches, or the first. `total` counts them all."""
 
     def __init__(
-        self, window: Window, pattern: re.Pattern[str] | None, context: int, limit: int, *, keeps_first: bool = False
+        self, window: Window, pattern: Pattern | None, context: int, limit: int, *, keeps_first: bool = False
     ) -> None:
         self.total = 0
         self.picked: deque[Picked] = deque()
@@ -49,7 +49,7 @@ class Selection:
         self._owed = self._skipped = self._matches = self._size = 0
 
     def take(self, entry: Entry) -> None:
-        if self._window.holds(entry) and (self._pattern is None or self._pattern.search(entry.text)):
+        if self._window.holds(entry) and (self._pattern is None or self._pattern.find(entry.text)):
             self.total += 1
             if self._keeps_first and (self._matches == self._limit or self._size > _MOST_BYTES):
                 self._owed = 0

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -14,6 +13,7 @@ from typing import Any, BinaryIO
 
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.gate.audit import FIELDS, VERSION, log_path, timestamp
+from ssh_guard.gate.moments import moment_of
 
 Record = dict[str, Any]
 
@@ -22,7 +22,6 @@ _END = b'"version": %d}\n' % VERSION
 _TIME = slice(len(_START), len(_START) + len(timestamp(0)))
 _LONGEST_LINE = 1 << 23
 _DAMAGED_LINES_NAMED = 20
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _texts_of = itemgetter(*(name for name in FIELDS if name not in ("exit_code", "duration_ms")))
 _TEXT_TYPES = {str, type(None)}
 
@@ -53,15 +52,9 @@ class Damage:
 
 
 def parse_time(text: str) -> str:
-    """From `90m`, `2h` or `7d` ago, or an ISO date or time, which is local unless it names a zone."""
-    ago = re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw])", text.strip())
-    try:
-        if ago:
-            return timestamp(max(0, time.time() - float(ago[1]) * _SECONDS[ago[2]]))
-        # Half a millisecond more, so that a time copied from a record is not rounded down.
-        return timestamp(max(0, datetime.fromisoformat(text.strip()).timestamp() + 0.0005))
-    except (ValueError, OverflowError):
-        raise ValueError(f"{text!r} is no time; write 30m, 2h, 7d, 2027-01-31 or 2027-01-31T14:00") from None
+    """In the form that records have. Raises ValueError."""
+    # Half a millisecond more, so that a time copied from a record is not rounded down.
+    return timestamp(moment_of(text, datetime.now()) + 0.0005)
 
 
 def search(query: Query, damage: Damage | None = None, *, last: int | None = None) -> Iterator[Record]:

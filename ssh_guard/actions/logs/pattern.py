@@ -1,0 +1,67 @@
+"""The caller's pattern. A search by `re` cannot be stopped, and holds up every other thread, so `regex` runs it."""
+
+import math
+import re
+
+from ssh_guard.config.errors import ConfigError
+from ssh_guard.transport.deadline import Deadline
+from ssh_guard.transport.errors import Cancelled, TransportError
+
+LONGEST_SEARCH_SECONDS = 2
+_MOST_REPEATS = 100_000
+# `regex` would read `{d}` and its kin as a wish for fuzzy matching.
+_PLAIN_BRACE = r"(\\N\{|\\.)|\{(?!\d*,?\d*\})"
+
+
+class Pattern:
+    """Raises ValueError for a text that is no pattern."""
+
+    def __init__(self, text: str, *, fixed: bool, ignore_case: bool, deadline: Deadline) -> None:
+        self._deadline = deadline
+        self._failure: Exception | None = None
+        flags = re.MULTILINE | (re.IGNORECASE if ignore_case else 0)
+        try:
+            self._plain = re.compile(re.escape(text) if fixed else text, flags)
+        except (re.error, OverflowError, RecursionError) as error:
+            raise ValueError(str(error)) from None
+        # With nothing to repeat or to group, a pattern has little to go back to, and is spared the import.
+        self._stoppable = None
+        if not fixed and not set("*+?{(").isdisjoint(text):
+            import regex
+
+            if _repeats(text) > _MOST_REPEATS:  # `regex` writes each repeat out.
+                raise ValueError(f"it repeats more than {_MOST_REPEATS:,} times")
+            try:
+                self._stoppable = regex.compile(re.sub(_PLAIN_BRACE, lambda found: found[1] or r"\{", text), flags)
+            except (regex.error, RecursionError) as error:
+                raise ValueError(str(error)) from None
+
+    def find(self, text: str) -> tuple[int, int] | None:
+        """Where the first match is. Raises if the call is over, or the search does not end."""
+        if self._stoppable is None:
+            found = self._plain.search(text)
+            return found.span() if found else None
+        if self._failure:
+            raise self._failure
+        self._check_deadline()
+        try:
+            match = self._stoppable.search(text, timeout=min(self._deadline.remaining(), LONGEST_SEARCH_SECONDS))
+        except TimeoutError:
+            self._check_deadline()
+            reason = f"--grep took more than {LONGEST_SEARCH_SECONDS} s over one entry"
+            self._failure = ConfigError(reason, "Simplify it: a repeat of a repeat, such as (a+)+, may never end.")
+            raise self._failure from None
+        return match.span() if match else None
+
+    def _check_deadline(self) -> None:
+        if self._deadline.is_cancelled:
+            raise Cancelled(executed=True)
+        if not self._deadline.remaining():
+            raise TransportError("timeout", f"the deadline of {self._deadline.seconds:g} s passed", executed=True)
+
+
+def _repeats(text: str) -> int:
+    """At least as many as the counted repeats can come to."""
+    counts = re.findall(r"(\)?)\s*\{(\d+)", text)
+    of_groups = math.prod(int(count) or 1 for group, count in counts if group)
+    return of_groups * (sum(int(count) for group, count in counts if not group) or 1)
