@@ -139,9 +139,9 @@ def _row(host: dict[str, Any]) -> dict[str, str]:
 
 def _show_table(rows: list[dict[str, str]]) -> None:
     """A column with nothing below its first row is left out."""
-    widths = {name: max(len(row[name]) for row in rows) for name in rows[0] if any(row[name] for row in rows[1:])}
-    for row in rows:
-        output.show("  ".join(row[name].ljust(width) for name, width in widths.items()).rstrip())
+    names = [name for name in rows[0] if any(row[name] for row in rows[1:])]
+    for line in output.table([[row[name] for name in names] for row in rows]):
+        output.show(line)
 
 
 def _show_check(check: Check) -> None:

@@ -82,8 +82,7 @@ def _value(name: str, value: Any) -> list[str]:
 
 def _table(rows: list[dict[str, Any]]) -> list[str]:
     cells = [[_label(key).upper() for key in rows[0]], *([_cell(*cell) for cell in row.items()] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+    return output.table(cells)
 
 
 def _label(key: str) -> str:

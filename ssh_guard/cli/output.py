@@ -40,6 +40,12 @@ def show_fields(fields: dict[str, object]) -> None:
             show(f"{name + ':':{width}}{value}")
 
 
+def table(rows: list[list[str]]) -> list[str]:
+    """A line for each row, with the cells in columns."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
 def show_json(value: object) -> None:
     write(STDOUT, f"{fastjson.dumps(value)}\n".encode())
 

@@ -32,9 +32,8 @@ def list_runbooks(context: typer.Context, as_json: AsJson = False) -> None:
         return
     if not entries:
         output.show(f"There are no runbooks. Write one as NAME.md in {library.directories(context.obj.project)[-1]}.")
-    widths = [max((len(entry[key]) for entry in entries), default=0) for key in ("name", "trust")]
-    for entry in entries:
-        output.show(f"{entry['name']:{widths[0]}}  {entry['trust']:{widths[1]}}  {entry['description']}".rstrip())
+    for line in output.table([[entry["name"], entry["trust"], entry["description"]] for entry in entries]):
+        output.show(line)
 
 
 @app.command()
