@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from ssh_guard.cli import output, prompts
+from ssh_guard.cli.host_options import Json
 from ssh_guard.cli.reports import say_how_it_ended
 from ssh_guard.gate import answers, approvals
 from ssh_guard.gate.approvals import Waiting
@@ -15,7 +16,6 @@ from ssh_guard.gate.showing import lines_of
 
 Id = Annotated[str | None, typer.Argument(metavar="[ID]", help="The request. Without it, each one that waits.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask. With no ID, exactly one request must be waiting.")]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
 def approve(

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from ssh_guard.cli import output, verdicts
+from ssh_guard.cli.host_options import Json
 from ssh_guard.gate.result import REFUSED
 
 # All that follows the command's first word is the command, as in `run`.
@@ -16,7 +17,7 @@ def check(
     words: Annotated[list[str] | None, typer.Argument(metavar="COMMAND...", help="The command to judge.")] = None,
     local: Annotated[bool, typer.Option("--local", help="Judge it as the hook would, as a local command.")] = False,
     dialect: Annotated[Literal["shell", "routeros"], typer.Option(help="As a host's SSH_DIALECT.")] = "shell",
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: Json = False,
     jsonl: Annotated[bool, typer.Option("--jsonl", help='Judge one {"command": …} for each line of stdin.')] = False,
 ) -> None:
     """Show the verdict on a command, and why. Connects to nothing."""

@@ -2,16 +2,14 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
 from ssh_guard.cli import output
+from ssh_guard.cli.host_options import Json
 
 
-def doctor(
-    context: typer.Context, as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False
-) -> None:
+def doctor(context: typer.Context, as_json: Json = False) -> None:
     """Check that the hook is in force and the guard's files are sound. Exits 1 on a problem."""
     from ssh_guard.config.protected import Protected
     from ssh_guard.doctor import examine

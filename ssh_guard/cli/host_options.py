@@ -1,4 +1,4 @@
-"""What the commands for hosts have in common."""
+"""What the commands that typer parses have in common: options, and the way they end."""
 
 import re
 import signal
@@ -34,7 +34,7 @@ def stop_as_on_ctrl_c() -> None:
         signal.signal(number, signal.default_int_handler)
 
 
-def finish(result: Result, report: dict[str, object] | None, nothing_happened: str) -> NoReturn:
+def finish(result: Result, report: dict[str, object] | None, nothing_happened: str = "") -> NoReturn:
     """`report` is printed as JSON, with how the request ended. Without one, that is said in words."""
     if report is None:
         say_how_it_ended(result, nothing_happened)

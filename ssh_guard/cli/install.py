@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from ssh_guard.cli import output
+from ssh_guard.cli.host_options import Json
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.paths import find_project
 from ssh_guard.install import project as project_files
@@ -25,7 +26,6 @@ Clients = Annotated[
     typer.Option("--client", metavar="NAME", help=f"One of {', '.join(CLIENTS)}; repeat it or use commas for several."),
 ]
 ForUser = Annotated[bool, typer.Option("--user", help="In your own settings, for all projects; not in a project.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 _NEXT_STEPS = """\
 Add a host, in the project:
@@ -45,7 +45,7 @@ def install(
     print_settings: Annotated[
         bool, typer.Option("--print-settings", help="Only print the client's settings; change nothing.")
     ] = False,
-    as_json: AsJson = False,
+    as_json: Json = False,
 ) -> None:
     """Put the helper, the hook and a host template into a project. The client is Claude Code unless named."""
     clients = _chosen(names, project, for_user) or [CLAUDE_CODE]
@@ -86,7 +86,7 @@ def uninstall(
     names: Clients = None,
     for_user: ForUser = False,
     program: Annotated[bool, typer.Option("--self", help="Also remove the program, for all your projects.")] = False,
-    as_json: AsJson = False,
+    as_json: Json = False,
 ) -> None:
     """Take the helper, the hook and its settings out of a project, for all clients unless named. Host files stay."""
     clients = _chosen(names, project, for_user)

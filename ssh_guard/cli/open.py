@@ -8,16 +8,13 @@ from typing import Annotated
 import typer
 
 from ssh_guard.cli import output, prompts
-from ssh_guard.cli.reports import say_how_it_ended
+from ssh_guard.cli.host_options import Json, finish
 from ssh_guard.cli.secret_prompts import ask_secret
-from ssh_guard.gate.result import Result
 from ssh_guard.transport.lease import Lease
 
 _UNIT_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _PART = r"([0-9]{1,9}(?:\.[0-9]+)?) *([dhms]) *"
 _LONGEST_DAYS = 7
-
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
 def open_host(
@@ -37,7 +34,7 @@ def open_host(
     result, lease = opening.open_host(request, accept_key=prompts.accept_key, ask=ask_secret)
     if lease and not as_json:
         output.show(f"{name} is open until {_end_of(lease)}. `ssh-guard close {name}` ends it sooner.")
-    _finish(result, (_described(lease) if lease else {"host": name, "until": None}) if as_json else None)
+    finish(result, (_described(lease) if lease else {"host": name, "until": None}) if as_json else None)
 
 
 def close(
@@ -52,16 +49,7 @@ def close(
     names = [lease.about["host"] for lease in closed]
     if not as_json and (names or result.error_kind is None):
         output.show(f"Closed {', '.join(names)}." if names else f"{name} is not open." if name else "No host is open.")
-    _finish(result, {"closed": names} if as_json else None)
-
-
-def _finish(result: Result, report: dict[str, object] | None) -> None:
-    if report is None:
-        say_how_it_ended(result, nothing_happened="")
-    else:
-        output.show_json(report | {"error_kind": result.error_kind, "reason": result.reason, "hint": result.hint})
-    output.say(*result.notices)
-    raise typer.Exit(result.exit_status)
+    finish(result, {"closed": names} if as_json else None)
 
 
 def _seconds_in(text: str) -> float:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from ssh_guard.cli import output
+from ssh_guard.cli.host_options import Json
 from ssh_guard.config.errors import nearest
 from ssh_guard.config.rules import Rules
 from ssh_guard.readonly.rule import Rule
@@ -17,7 +18,7 @@ from ssh_guard.readonly.verdict import READ, WRITE
 def rules(
     context: typer.Context,
     words: Annotated[list[str] | None, typer.Argument(metavar="[PROGRAM [SUBCOMMAND...]]", show_default=False)] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: Json = False,
 ) -> None:
     """List the programs that may be run, or show what one of them may be given."""
     known = Rules(context.obj.project)

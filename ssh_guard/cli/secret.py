@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ssh_guard.cli import output, prompts
+from ssh_guard.cli.host_options import Json
 from ssh_guard.cli.secret_prompts import ask_secret, ensure_backend
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.hosts import Host, Hosts
@@ -25,7 +26,6 @@ Kind = Annotated[
     str | None,
     typer.Argument(metavar="[KIND]", help="password (to sign in), passphrase (of the key), sudo or database."),
 ]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
 @app.command("set", context_settings=_SETTINGS)

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from ssh_guard.cli import output, prompts
+from ssh_guard.cli.host_options import Json
 from ssh_guard.config import policy, rules
 from ssh_guard.config import trust as records
 from ssh_guard.gate.result import REFUSED
@@ -13,7 +14,7 @@ from ssh_guard.gate.result import REFUSED
 def trust(
     context: typer.Context,
     yes: Annotated[bool, typer.Option("--yes", help="Accept without asking.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Accept what the project's own rules and policy allow. For a person only."""
     project = context.obj.project
