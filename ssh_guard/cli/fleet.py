@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import os
 import signal
+from contextlib import ExitStack
 
 from ssh_guard.actions.fleet import HostOutcome, run_fleet
 from ssh_guard.cli import output
@@ -13,7 +14,7 @@ from ssh_guard.transport.deadline import Cancellation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from rich.progress import Progress
+    from collections.abc import Callable
 
     from ssh_guard.gate.fleet import FleetRequest
     from ssh_guard.gate.result import Result
@@ -54,32 +55,27 @@ class FleetReport:
         self._outcomes: dict[str, HostOutcome] = {}
         self._notices: dict[str, None] = {}
         self._masked = 0
-        self._progress: Progress | None = None
+        self._progress = ExitStack()
+        self._advance: Callable[[int], None] = lambda _: None
 
     def start(self, names: list[str]) -> None:
         self._order = names
         if os.isatty(output.STDERR) and not self._is_quiet and not (self._as_lines and os.isatty(output.STDOUT)):
-            from rich.console import Console
-            from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+            from ssh_guard.cli.progress import bar
 
-            columns = ("ssh-guard:", BarColumn(), MofNCompleteColumn(), "hosts", TimeElapsedColumn())
-            self._progress = Progress(*columns, console=Console(stderr=True), transient=True)
-            self._progress.add_task("", total=len(names))
-            self._progress.start()
+            self._advance = self._progress.enter_context(bar(len(names), "hosts"))
 
     def add(self, outcome: HostOutcome) -> None:
         self._notices.update(dict.fromkeys(outcome.result.notices))
         self._masked += outcome.result.masked
-        if self._progress:
-            self._progress.advance(self._progress.task_ids[0])
+        self._advance(1)
         if self._as_lines:
             output.show_json(outcome.as_dict())
         else:
             self._outcomes[outcome.name] = outcome
 
     def stop_progress(self) -> None:
-        if self._progress:
-            self._progress.stop()
+        self._progress.close()
 
     def finish(self, whole: Result) -> None:
         outcomes = [self._outcomes[name] for name in self._order if name in self._outcomes]

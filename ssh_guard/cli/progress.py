@@ -1,0 +1,18 @@
+"""A progress bar on stderr, which is gone once the work is. rich is slow to import, so import this only to show one."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Literal
+
+from rich.console import Console
+from rich.progress import BarColumn, DownloadColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+
+@contextmanager
+def bar(total: int, unit: Literal["bytes", "hosts"]) -> Iterator[Callable[[int], None]]:
+    """Gives a function that takes how many more are done."""
+    done = (DownloadColumn(),) if unit == "bytes" else (MofNCompleteColumn(), unit)
+    columns = ("ssh-guard:", BarColumn(), *done, TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
+        yield partial(progress.advance, progress.add_task("", total=total))
