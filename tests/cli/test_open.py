@@ -18,7 +18,7 @@ from tests.support import sudo_server
 from tests.support.needs import need
 from tests.support.secrets import leaks, person, set_secret, trust
 from tests.support.sshd import Sshd, has_private_accounts, make_key
-from tests.transport.client import eventually
+from tests.support.waiting import eventually
 
 CODE = "second-factor-481516"
 SUDO_PASSWORD = "Vw9-for-sudo"

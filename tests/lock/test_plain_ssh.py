@@ -7,7 +7,8 @@ import pytest
 
 from ssh_guard.transport import sudo_launcher
 from ssh_guard.transport.launcher import LAUNCHER, run_message, stop_message
-from tests.transport.client import eventually, is_running
+from tests.support.waiting import eventually
+from tests.transport.client import is_running
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8"
 

@@ -1,6 +1,5 @@
 import json
 import os
-import time
 from contextlib import ExitStack
 
 import pytest
@@ -9,6 +8,7 @@ from ssh_guard.gate import audit
 from tests.cli.conftest import guard as guard
 from tests.support.mcp import PROTOCOLS, connected, over_stdio
 from tests.support.policy import Setup
+from tests.support.waiting import eventually
 
 
 class Site:
@@ -39,18 +39,12 @@ class Site:
         with open(audit.log_path()) as log:
             return [*map(json.loads, log)]
 
-    def eventually(self, condition):
-        deadline = time.monotonic() + 30
-        while not condition():
-            assert time.monotonic() < deadline
-            time.sleep(0.02)
-
     def long_command(self):
         """A command for `lab`, and a function that waits until it runs and gives a test of whether it has ended."""
         path = self.directory / "pid"
 
         def started():
-            self.eventually(lambda: path.exists() and path.read_text().endswith("\n"))
+            eventually(lambda: path.exists() and path.read_text().endswith("\n"))
             return lambda: _has_ended(int(path.read_text()))
 
         return "sh -c 'echo $$ > pid; exec sleep 80'", started

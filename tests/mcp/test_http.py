@@ -9,6 +9,7 @@ import pytest
 
 from tests.mcp.test_approval import WRITE, Person, runs
 from tests.support.mcp import HttpServer, connected
+from tests.support.waiting import eventually
 
 
 @pytest.fixture
@@ -25,7 +26,7 @@ def test_reading_approving_and_cancelling(site, server, protocol):
         running = call.start("run_write", host="lab", command=command)
         has_ended = started()
         running.cancel()
-        site.eventually(has_ended)
+        eventually(has_ended)
     assert {record["client"] for record in site.records()} == {"opencode"}
 
 
@@ -77,5 +78,5 @@ def test_ending_the_server_stops_its_commands(site, server):
         has_ended = started()
         server.process.terminate()
         server.process.wait(20)
-    site.eventually(has_ended)
+    eventually(has_ended)
     assert site.records()[-1]["outcome"] == "interrupted"

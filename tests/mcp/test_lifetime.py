@@ -14,6 +14,7 @@ from ssh_guard.gate.endpoints import places
 from ssh_guard.transport.master import disconnect_all
 from tests.support.mcp import SERVER
 from tests.support.sshd import Sshd
+from tests.support.waiting import eventually
 
 HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "tests", "version": "1"}}
 
@@ -51,8 +52,8 @@ def test_cancelling_stops_the_remote_command_and_others_go_on(site, protocol):
     assert call("run", host="web", command="echo meanwhile")["stdout"] == "meanwhile\n"
     assert not has_ended()
     running.cancel()
-    site.eventually(has_ended)
-    site.eventually(lambda: site.records()[-1]["outcome"] == "interrupted")
+    eventually(has_ended)
+    eventually(lambda: site.records()[-1]["outcome"] == "interrupted")
     assert call("run", host="lab", command="true")["exit_code"] == 0
 
 
@@ -70,7 +71,7 @@ def test_the_server_ends_with_its_client(site, end):
         else:
             client.process.send_signal(getattr(signal, end))
         assert client.process.wait(30) == 0
-    site.eventually(has_ended)
+    eventually(has_ended)
     assert site.records()[-1]["outcome"] == "interrupted"
 
 

@@ -3,17 +3,8 @@
 import os
 import subprocess
 import tempfile
-import time
 
-PATIENCE_SECONDS = 30
-
-
-def eventually(look, what=lambda: ""):
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not (found := look()):
-        assert time.monotonic() < deadline, f"it never happened:\n{what()}"
-        time.sleep(0.03)
-    return found
+from tests.support.waiting import eventually
 
 
 class Pane:

@@ -9,7 +9,8 @@ import pytest
 from ssh_guard.agent_commands import CLIENT_MARKERS
 from tests.support.needs import need
 from tests.support.sshd import Sshd, can_serve_terminals
-from tests.support.tmux import Pane, eventually
+from tests.support.tmux import Pane
+from tests.support.waiting import eventually
 
 GUARD = [sys.executable, "-m", "ssh_guard"]
 PROMPT = "remote>"

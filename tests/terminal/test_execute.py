@@ -12,7 +12,8 @@ from ssh_guard.gate.masking import MARKER
 from ssh_guard.transport import foreground
 from tests.support.needs import need
 from tests.support.sshd import has_private_accounts
-from tests.support.tmux import Pane, eventually
+from tests.support.tmux import Pane
+from tests.support.waiting import eventually
 
 
 def is_running(pattern):

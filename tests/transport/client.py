@@ -3,7 +3,6 @@
 import os
 import re
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -13,6 +12,7 @@ from ssh_guard.transport.control import Control, client_command
 from ssh_guard.transport.endpoint import Endpoint, Places
 from ssh_guard.transport.errors import TransportError
 from tests.support.sshd import find_program, has_private_accounts
+from tests.support.waiting import eventually as eventually
 
 needs_accounts = pytest.mark.skipif(not has_private_accounts(), reason="sshd checks passwords only as root")
 
@@ -52,13 +52,6 @@ class Client:
         path = Path(self.home, ".ssh", name)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
-
-
-def eventually(condition):
-    end = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < end, "the condition never came true"
-        time.sleep(0.02)
 
 
 def is_running(pid):

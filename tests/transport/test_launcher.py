@@ -8,7 +8,8 @@ import pytest
 
 from ssh_guard.transport.launcher import GREETING, LAUNCHER, StreamReader, input_message, new_tag, run_message
 from tests.support.sshd import find_program
-from tests.transport.client import eventually, is_running, path_without_bash
+from tests.support.waiting import eventually
+from tests.transport.client import is_running, path_without_bash
 
 TAG = new_tag()
 OUTPUT = [b"one<ssh-guard> ready sh 1\n\x1e", TAG[:-1] + b"\n\x1e\x1e", b"two" + TAG[:5]]

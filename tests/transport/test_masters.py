@@ -12,7 +12,8 @@ from ssh_guard.transport import master, session
 from ssh_guard.transport.deadline import Deadline
 from ssh_guard.transport.endpoint import Endpoint, Places
 from tests.support.sshd import free_port, make_key
-from tests.transport.client import eventually, is_running
+from tests.support.waiting import eventually
+from tests.transport.client import is_running
 
 
 def test_many_first_calls_share_one_login_and_wait_for_a_free_session(serve):

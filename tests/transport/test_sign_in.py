@@ -13,7 +13,8 @@ from ssh_guard.transport.askpass import Answers
 from ssh_guard.transport.endpoint import Endpoint
 from ssh_guard.transport.errors import TransportError
 from tests.support.sshd import make_key
-from tests.transport.client import eventually, needs_accounts
+from tests.support.waiting import eventually
+from tests.transport.client import needs_accounts
 
 PASSWORD = " pa$$ 'w\"ord\\ #é "
 

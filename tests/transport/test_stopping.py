@@ -10,7 +10,8 @@ import pytest
 
 from ssh_guard.transport.deadline import Cancellation
 from ssh_guard.transport.errors import Cancelled
-from tests.transport.client import eventually, is_running, path_without_bash
+from tests.support.waiting import eventually
+from tests.transport.client import is_running, path_without_bash
 
 SLEEPER = "sh -c 'echo $$; exec sleep 60'"
 STUBBORN = """sh -c 'trap "" HUP PIPE TERM; echo $$; exec sleep 60'"""

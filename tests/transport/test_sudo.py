@@ -15,7 +15,8 @@ from ssh_guard.transport.sudo_launcher import triples
 from tests.support.needs import need
 from tests.support.sshd import has_private_accounts
 from tests.support.sudo_server import PASSWORD, SudoServer
-from tests.transport.client import Client, eventually, is_running
+from tests.support.waiting import eventually
+from tests.transport.client import Client, is_running
 
 WITHOUT_BASH = """
     mkdir /run/bin; for name in sudo awk od sleep head tail cat id sh pgrep; do ln -s $(command -v $name) /run/bin; done

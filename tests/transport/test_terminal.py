@@ -6,7 +6,8 @@ import pytest
 
 from tests.support.needs import need
 from tests.support.sshd import can_serve_terminals
-from tests.transport.client import eventually, is_running, path_without_bash
+from tests.support.waiting import eventually
+from tests.transport.client import is_running, path_without_bash
 
 
 @pytest.fixture(autouse=True)
