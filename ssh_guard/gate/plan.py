@@ -59,7 +59,7 @@ class Plan:
     def hash(self) -> str:
         """Covers what would happen and where. `detail` only illustrates: what it shows must be bound by `terms`."""
         places = sorted(
-            digest(host.name, digest(*_way_to(host)), *(host.settings.get(key, "") for key in PLACING_KEYS))
+            digest(host.name, digest(*route_of(host)), *(host.settings.get(key, "") for key in PLACING_KEYS))
             for host in self.hosts
         )
         terms = (part for term in sorted(self.terms.items()) for part in term)
@@ -229,5 +229,5 @@ def sudo_of(host: Host) -> Sudo:
     return Sudo(host.name, secrets.source(host, secrets.SUDO))
 
 
-def _way_to(host: Host) -> list[str]:
+def route_of(host: Host) -> list[str]:
     return [hop.address for hop in (*host.jumps, host)]

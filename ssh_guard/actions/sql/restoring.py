@@ -12,10 +12,10 @@ from ssh_guard.actions.sql.engines.base import Layout, Row
 from ssh_guard.actions.sql.job import Job
 from ssh_guard.actions.sql.request import Report, SqlError, SqlRequest
 from ssh_guard.actions.sql.target import Target, target_of
-from ssh_guard.actions.sql.transaction import Transaction, route_of
+from ssh_guard.actions.sql.transaction import Transaction
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.hosts import Host
-from ssh_guard.gate.plan import Plan
+from ssh_guard.gate.plan import Plan, route_of
 from ssh_guard.gate.screening import screen
 from ssh_guard.readonly.verdict import WRITE, Objection
 

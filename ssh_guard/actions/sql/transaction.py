@@ -12,7 +12,7 @@ from ssh_guard.actions.sql.conversation import Answer, Ask, Talk
 from ssh_guard.actions.sql.engines.base import Layout, Row
 from ssh_guard.actions.sql.job import Job
 from ssh_guard.actions.sql.request import SqlError
-from ssh_guard.config.hosts import Host
+from ssh_guard.gate.plan import route_of
 from ssh_guard.transport.errors import TransportError
 
 MOST_SAVED_ROWS = 10_000
@@ -91,7 +91,3 @@ class Transaction:
         command = f"ssh-guard sql {shlex.quote(backup.host)} --restore {backup.id}"
         self.job.report.backup = {"id": backup.id, "path": backup.path, "rows": len(backup.before), "restore": command}
         self.job.result.details["backup"] = backup.id
-
-
-def route_of(host: Host) -> list[str]:
-    return [hop.address for hop in (*host.jumps, host)]
