@@ -13,7 +13,6 @@ from ssh_guard.gate.endpoints import lease_on
 from ssh_guard.gate.host_check import Check
 from ssh_guard.gate.limits import Limits, limits_in
 from ssh_guard.transport.errors import TransportError
-from ssh_guard.transport.host_keys import fingerprints_on_record
 
 
 class Cards:
@@ -42,7 +41,7 @@ class Cards:
         try:
             route = host_directory.route_to(host)
             facts: dict[str, Any] = host_directory.summary(host, limits)
-            is_pinned, fingerprints = fingerprints_on_record(route)
+            is_pinned, fingerprints = host_directory.keys_on(route)
             lease = lease_on([*host.jumps, host])
         except (ConfigError, TransportError) as error:
             return _broken(host.name, error)

@@ -99,6 +99,13 @@ def sign_in_method(host: Host) -> str:
     return ", then ".join(methods) or "ssh-agent or your SSH config"
 
 
+def keys_on(route: Route) -> tuple[bool, list[str]]:
+    """Whether the server's key is pinned, and the fingerprints that it may show."""
+    from ssh_guard.transport.host_keys import fingerprints_on_record
+
+    return fingerprints_on_record(route)
+
+
 def route_to(host: Host) -> Route:
     from ssh_guard.transport import route
     from ssh_guard.transport.deadline import Deadline
