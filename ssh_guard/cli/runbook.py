@@ -6,6 +6,7 @@ import typer
 
 from ssh_guard.cli import output, prompts
 from ssh_guard.cli.file_help import help_command
+from ssh_guard.cli.host_options import Json
 from ssh_guard.cli.runbook_options import RUN, values_in
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.gate.decision import NotAllowed
@@ -18,11 +19,10 @@ app = typer.Typer(
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The runbook's file name, without its ending.")]
 HostName = Annotated[str | None, typer.Option("--host", metavar="HOST", help="In place of its default host.")]
 Values = Annotated[list[str] | None, typer.Option("--param", metavar="NAME=VALUE", help="May be repeated.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
 @app.command("list")
-def list_runbooks(context: typer.Context, as_json: AsJson = False) -> None:
+def list_runbooks(context: typer.Context, as_json: Json = False) -> None:
     """List your own runbooks and the project's."""
     from ssh_guard.actions.runbooks import library, preview
 
@@ -38,7 +38,7 @@ def list_runbooks(context: typer.Context, as_json: AsJson = False) -> None:
 
 @app.command()
 def show(
-    context: typer.Context, name: Name, host: HostName = None, param: Values = None, as_json: AsJson = False
+    context: typer.Context, name: Name, host: HostName = None, param: Values = None, as_json: Json = False
 ) -> None:
     """Show each step, with its verdict and what would become of it. Connects to nothing."""
     from ssh_guard.actions.runbooks.preview import preview
@@ -69,7 +69,7 @@ def trust(
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Accept without asking.")] = False,
     withdraw: Annotated[bool, typer.Option("--withdraw", help="Take the trust back.")] = False,
-    as_json: AsJson = False,
+    as_json: Json = False,
 ) -> None:
     """Let agents run these steps on the runbook's hosts, though they are not reads. For a person only."""
     from ssh_guard.actions.runbooks import library
