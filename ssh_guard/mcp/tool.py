@@ -59,7 +59,8 @@ class Tool:
         except ValidationError as error:
             faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5])
             return Reply.failure("usage", faults, f"{self.name} takes: {', '.join(self._arguments.model_fields)}.")
-        return self._function(call, **dict(checked)).reworded(self._arguments.model_fields)
+        fields = self._arguments.model_fields
+        return self._function(call, **{name: getattr(checked, name) for name in fields}).reworded(fields)
 
 
 def selector_in(host: str) -> Selector | None:
