@@ -33,9 +33,7 @@ def credential_objection(path: str, directory: str = "", delimiter: str = "") ->
     """Why `path`, which may be a glob, must not be shown; None if it is no credential file."""
     parts = posixpath.normpath(posixpath.join(directory, path)).split("/")
     if not _patterns:
-        for group in names.table("credentials"):
-            for pattern in group["paths"].split():
-                _patterns.setdefault(pattern[-1], []).append((pattern.split("/"), group))
+        _patterns.update(_index_patterns())  # In one step: another thread would take a part for the whole.
     endings = _patterns if _is_glob(parts[-1]) else (parts[-1][-1:], "*")
     for wanted, group in (entry for ending in endings for entry in _patterns.get(ending, ())):
         if not _ends_like(parts, wanted) or (delimiter and group.get("delimiter") == delimiter):
@@ -45,6 +43,14 @@ def credential_objection(path: str, directory: str = "", delimiter: str = "") ->
             shown = path.replace(HOLE, "*")[:200]
             return Objection(SECRET, f"`{shown}` {group['what']}", group["hint"].replace("FILE", shown))
     return None
+
+
+def _index_patterns() -> dict[str, list[tuple[list[str], dict[str, str]]]]:
+    index: dict[str, list[tuple[list[str], dict[str, str]]]] = {}
+    for group in names.table("credentials"):
+        for pattern in group["paths"].split():
+            index.setdefault(pattern[-1], []).append((pattern.split("/"), group))
+    return index
 
 
 def watch_file(path: Argument, context: Context, delimiter: str = "") -> None:

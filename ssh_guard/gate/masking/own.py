@@ -51,8 +51,9 @@ def occurrences(text: bytes) -> Iterator[tuple[int, int]]:
 def earliest_start(unfinished: bytes) -> int:
     """Where the first secret begins, or may turn out to begin once more text has come."""
     starts = [start for start, _ in occurrences(unfinished)]
-    starts += [_overhang(unfinished, secret) for secret in tuple(_known)]
+    # In this order, since another thread may be moving a secret from the watched to the known.
     starts += [_overhang(unfinished.translate(_SKETCH_LETTERS), sketch) for sketch, _ in tuple(_watched)]
+    starts += [_overhang(unfinished, secret) for secret in tuple(_known)]
     return min(starts, default=len(unfinished))
 
 
