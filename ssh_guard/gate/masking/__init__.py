@@ -1,6 +1,6 @@
 """Masking: secrets leave what an agent sees, and every other byte stays.
 
-This package also runs on servers, so it keeps to Python 3.8 and its standard library, and imports nothing else of ours.
+This package also runs on servers, so it keeps to Python 3.9 and its standard library, and imports nothing else of ours.
 """
 
 from __future__ import annotations
