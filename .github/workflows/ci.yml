@@ -1,0 +1,41 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  checks:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    # The tests name Debian 12's packages, and need root and namespaces for their private accounts and networks.
+    # Some wait for an orphan to end, which takes an init that reaps it.
+    container:
+      image: debian:12
+      options: --privileged --init
+    env:
+      LANG: C.UTF-8
+    steps:
+      - name: Install Python and git
+        run: |
+          apt-get -qq update
+          apt-get -qq install -y --no-install-recommends ca-certificates git python3 python3-venv
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      # The agent clients want a newer Node than Debian's.
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - name: Run every check
+        run: |
+          git config --system --add safe.directory "$GITHUB_WORKSPACE"
+          .ci/run
