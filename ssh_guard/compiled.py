@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     Table = TypeVar("Table")
 
 DIRECTORY = os.path.join(os.path.dirname(__file__), "__pycache__")
+_CHECKSUM_BYTES = 8
 
 
 def load(name: str, sources: Iterable[str], build: Callable[[], Table]) -> Table:
@@ -48,7 +49,8 @@ def recall(path: str, stamp: object) -> Any:
     """What `remember` kept under this stamp; None if it is missing, damaged or under another."""
     try:
         with open(path, "rb") as file:
-            stored_stamp, value = marshal.loads(file.read())
+            # The package's large tables are checked no more than its bytecode is.
+            stored_stamp, value = (marshal.loads if path.startswith(DIRECTORY) else unpack)(file.read())
     except (OSError, EOFError, ValueError, TypeError):
         return None
     return value if stored_stamp == stamp else None
@@ -58,9 +60,27 @@ def remember(path: str, stamp: Any, value: Any, mode: int = 0o600) -> None:
     from ssh_guard.config.atomic import write_file
 
     try:
-        write_file(path, marshal.dumps((stamp, value)), mode)
+        write_file(path, pack((stamp, value)), mode)
     except OSError:
         pass  # With nowhere to write, a call is slower, but still right.
+
+
+def pack(value: Any) -> bytes:
+    data = marshal.dumps(value)
+    return data + _checksum(data)
+
+
+def unpack(data: bytes) -> Any:
+    """Raises ValueError for any damage. marshal alone would give a wrong value, or take gigabytes for a wrong length."""
+    if _checksum(data[:-_CHECKSUM_BYTES]) != data[-_CHECKSUM_BYTES:]:
+        raise ValueError("the checksum differs")
+    return marshal.loads(data)
+
+
+def _checksum(data: bytes) -> bytes:
+    from _blake2 import blake2b
+
+    return blake2b(data, digest_size=_CHECKSUM_BYTES).digest()
 
 
 def _places(name: str) -> Iterator[str]:

@@ -5,9 +5,9 @@ Reading every host file and asking ssh about its config is slow, so both are rem
 
 from __future__ import annotations
 
-import marshal
 import os
 
+from ssh_guard import compiled
 from ssh_guard.config import paths, trust, values
 from ssh_guard.config.digest import digest
 from ssh_guard.config.errors import ConfigError
@@ -70,7 +70,7 @@ class Directory:
         self._places: dict[str, Place]
         try:
             with open(self._memo_path, "rb") as memo:
-                self._stamps, self._entries, self._places = marshal.loads(memo.read())
+                self._stamps, self._entries, self._places = compiled.unpack(memo.read())
             if paths.user_hosts_directory() in self._stamps and all(
                 stamp(path) == recorded for path, recorded in self._stamps.items()
             ):
@@ -167,6 +167,6 @@ class Directory:
         from ssh_guard.config.atomic import write_file
 
         try:
-            write_file(self._memo_path, marshal.dumps((self._stamps, self._entries, self._places)))
+            write_file(self._memo_path, compiled.pack((self._stamps, self._entries, self._places)))
         except OSError:
             pass  # A read-only home is slower, but still right.

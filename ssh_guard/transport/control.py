@@ -6,11 +6,11 @@ A master ignores the settings of those who use it, so its socket is named by a d
 
 from __future__ import annotations
 
-import marshal
 import os
 import stat
 from _blake2 import blake2b
 
+from ssh_guard import compiled
 from ssh_guard.transport.errors import SANDBOX_HINT, TransportError
 
 TYPE_CHECKING = False
@@ -82,7 +82,7 @@ class Control:
     def read_record(self) -> tuple[str, dict[str, Stamp]]:
         try:
             with open(self._record_path, "rb", buffering=0) as file:
-                route_digest, stamps = marshal.loads(file.read())
+                route_digest, stamps = compiled.unpack(file.read())
             return route_digest, dict(stamps)
         except (OSError, EOFError, TypeError, ValueError):
             return "", {}
@@ -90,4 +90,4 @@ class Control:
     def write_record(self, route_digest: str, stamps: dict[str, Stamp]) -> None:
         """Call with the lock held. A reader who finds half a record takes the lock and looks again."""
         with open(self._record_path, "wb") as file:
-            marshal.dump((route_digest, stamps), file)
+            file.write(compiled.pack((route_digest, stamps)))
