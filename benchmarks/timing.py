@@ -1,12 +1,17 @@
 """Time whole commands side by side, so that a change in the machine's load falls on all of them alike."""
 
 import random
+import shutil
 import statistics
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
+
+import ssh_guard
+from ssh_guard.agent_commands import CLIENT_MARKERS
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,12 @@ class Command:
 
 
 B = Command("B: python -IS -c pass", [sys.executable, "-IS", "-c", "pass"])
+
+
+def as_an_agent():
+    """`ssh-guard`, started as the installed command is."""
+    boot = [Path(ssh_guard.__file__).with_name("boot.py"), ":".join(sys.path), "cli"]
+    return [shutil.which("env"), f"{next(iter(CLIENT_MARKERS))}=1", sys.executable, "-IS", *boot]
 
 
 def compare(title, commands, rounds):

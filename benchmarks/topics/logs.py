@@ -1,14 +1,25 @@
 """`logs` on a log of 1 GB, against grep over plain ssh."""
 
 import os
-import sys
+import random
 from contextlib import chdir
 from datetime import timedelta
 
-from benchmarks.timing import Command, compare, peak_megabytes, plain_ssh
+from benchmarks.timing import Command, as_an_agent, compare, peak_megabytes, plain_ssh
 from tests.support.app_log import entries
 
 SIZE = 10**9
+# Logs of other kinds, each as its ordinary line and its error. One line in a hundred is an error.
+_ACCESS = (
+    '10.0.{s}.9 - - [01/Mar/2026:10:{s:02}:00 +0000] "GET /item/{n} HTTP/1.1" %d 512 "-" "Mozilla/5.0 (X11)"'
+)
+_JSON = '{{"level":"%s","ts":1772359200.{n},"caller":"srv/handler.go:88","msg":"%s","trace":"{id:032x}"}}'
+_SYSLOG = "Mar  1 10:{s:02}:00 web1 postfix/smtp[{n}]: %s"
+SHAPES = {
+    "An access log": (_ACCESS % 200, _ACCESS % 502),
+    "A JSON log": (_JSON % ("info", "request served"), _JSON % ("error", "upstream refused")),
+    "syslog": (_SYSLOG % "{id:X}: status=sent", _SYSLOG % "connect to mx{s}.example.com failed"),
+}
 
 
 def write_log(path):
@@ -28,11 +39,33 @@ def measure(project, sshd):
     near_end = write_log(path)
     with chdir(project):
         _compare(sshd, path, near_end)
+        _compare_shapes(sshd, path)
     path.unlink()
 
 
+def _compare_shapes(sshd, path):
+    chance = random.Random(0)
+    logs = Command("logs --errors", [*as_an_agent(), "logs", "web", path, "--errors"])
+    with plain_ssh(sshd) as ssh:
+        commands = [Command("ssh grep -i error", [*ssh, f"grep -i error {path} || true"]), logs]
+        for name, forms in SHAPES.items():
+            lines = (
+                forms[chance.random() < 0.01].format(s=n % 60, n=n, id=chance.getrandbits(128)) for n in range(10**5)
+            )
+            block = "\n".join(lines) + "\n"
+            with path.open("w") as file:
+                file.writelines([block] * (SIZE // len(block)))
+            _, grep, errors = compare(f"{name} of 1 GB", commands, rounds=3)
+            print(f"  --errors takes {errors / grep:.1f} times as long")
+    words = ["".join(chance.choices("ghijklmnopqrstuvwxyz", k=6)) for _ in range(5000)]
+    path.write_text(
+        "".join(f"2026-03-01 10:00:00 ERROR no {' '.join(chance.sample(words, 2))} in {n}\n" for n in range(400_000))
+    )
+    compare("400,000 errors that all differ", [logs], rounds=3)
+
+
 def _compare(sshd, path, near_end):
-    logs = [sys.executable, "-m", "ssh_guard", "logs", "web", str(path)]
+    logs = [*as_an_agent(), "logs", "web", str(path)]
     with plain_ssh(sshd) as ssh:
         commands = [
             Command("ssh grep ERROR", [*ssh, f"grep ERROR {path}"]),

@@ -4,8 +4,10 @@ import random
 import time
 import uuid
 
+from ssh_guard.gate.clue_sieve import ClueSieve
 from ssh_guard.gate.masking import Masker
 
+SIEVE = ClueSieve()
 LOGS = {
     "application log": "2027-01-02T09:14:{s:02}Z INFO request path=/api/orders/{n} status=200 took=31ms\n",
     "auth log": "Jan  2 09:14:{s:02} web1 sshd[{n}]: Failed password for admin from 203.0.113.9 port 52144 ssh2\n",
@@ -24,11 +26,12 @@ HOSTILE = [
     *(b"password=", b"pass", b"key=a ", b'token="\\', b"password ", b"<pass>", b"Cookie: ", b"://a:b", b"a://a:@"),
     *(b"@tcp(", b"mysql -p ", b"eyJ", b"sk-", b"$6$", b"echo |", b"MII", b"Zz" * 32 + b"\n", b"password: |\n "),
     *(b"-----BEGIN PRIVATE KEY-----", b"-----END PRIVATE KEY-----\n", b'"data":{"a":"YQ==",', b"data:\n", b"key."),
+    *(b"\x1b[mpass=a1b ", b"\x1b[", b"password:\n ", b"pass=''a", b"pass | ", b":5432:a", b"9-1-data:\n"),
 ]
 
 
 def megabytes_a_second(data):
-    masker = Masker(len)
+    masker = Masker(len, SIEVE)
     start = time.process_time()
     for position in range(0, len(data), 1 << 16):
         masker.write(data[position : position + (1 << 16)])
@@ -38,6 +41,7 @@ def megabytes_a_second(data):
 
 def measure(project=None, sshd=None):
     print("\nMasking, in MB/s")
+    SIEVE(b"")
     chance = random.Random(0)
     for name, line in LOGS.items():
         lines = (line.format(s=n % 60, n=n, id=uuid.UUID(int=chance.getrandbits(128))) for n in range(200_000))

@@ -3,11 +3,9 @@
 import contextlib
 import random
 import shutil
-import sys
 from pathlib import Path
 
-from benchmarks.timing import Command, compare, peak_megabytes, plain_ssh
-from ssh_guard.agent_commands import CLIENT_MARKERS
+from benchmarks.timing import Command, as_an_agent, compare, peak_megabytes, plain_ssh
 from ssh_guard.config import paths
 
 MEGABYTES = 500
@@ -19,9 +17,7 @@ def measure(project, sshd):
     host_file.parent.mkdir(parents=True, exist_ok=True)
     remote, local = sshd.directory / "files", project / "files"
     host_file.write_text(sshd.host_file(SSH_ACCESS="read-write", SSH_REMOTE_PATH=remote))
-    # Started as the installed command is, and as an agent.
-    boot = [Path(paths.__file__).parents[1] / "boot.py", ":".join(sys.path), "cli"]
-    guard = [shutil.which("env"), f"{next(iter(CLIENT_MARKERS))}=1", sys.executable, "-IS", *boot, "file"]
+    guard = [*as_an_agent(), "file"]
     remote.mkdir()
     local.mkdir()
     try:

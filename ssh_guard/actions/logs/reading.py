@@ -161,7 +161,7 @@ class _Reading:
         current = self._server.find_file(source)
         self._set_clock()
         wants_earlier = query.rotated or (query.has_window and not query.lines)
-        earlier = self._server.rotations_of(File(current.path, source.sudo), are_needed=wants_earlier)
+        earlier = self._server.rotations_of(File.at(current.path, source.sudo), are_needed=wants_earlier)
         if earlier and not wants_earlier and not query.lines:
             self._notices.append(f"rotated files were not read ({len(earlier)}). --rotated or --since reads them.")
         since = self._window.since if query.server_filter else None

@@ -21,6 +21,7 @@ _STAT_LINE = re.compile(r"^(\d+) ([0-9a-f]+) (.*)$", re.MULTILINE)
 _UNNUMBERED = re.compile(rb"^(?!\d+[:-]).*\n?", re.MULTILINE)
 _SUDO_HINT = "--sudo reads it as root, where the host permits that."
 _BROKEN_PIPE = 141
+_LISTED = "ssh-guard: the listing ended with"
 
 
 class SourceError(ConfigError):
@@ -35,6 +36,7 @@ class Server:
         self.received = 0
         self._reads = reads
         self._notices = notices
+        self._samples: dict[File, bytes] = {}
 
     def find_file(self, file: File) -> LogFile:
         """With links resolved, so that the classifier judges the file that will be read."""
@@ -61,14 +63,17 @@ class Server:
             self._notices.append(f"this account sees only its own part of the journal. {_SUDO_HINT}")
 
     def rotations_of(self, file: File, *, are_needed: bool) -> list[LogFile]:
-        status, output, said = self._ask(file.neighbours())
-        if status and are_needed:
+        """The file's sample comes along, which saves `examine` a round trip."""
+        _, output, said = self._ask(f'{file.neighbours()}; echo "{_LISTED} $?"; {file.sample()}')
+        listing, _, rest = (b"\n" + output).partition(f"\n{_LISTED} ".encode())
+        status, _, self._samples[file] = rest.partition(b"\n")
+        if status != b"0" and are_needed:
             raise _failure(f"the directory of {file.path}", said)
-        found = _STAT_LINE.findall(output.decode(errors="surrogateescape"))
+        found = _STAT_LINE.findall(listing.decode(errors="surrogateescape"))
         return rotations(file.path, [LogFile(path, int(written)) for written, _, path in found])
 
     def examine(self, file: File) -> tuple[File, Layout]:
-        sample = self._ask(file.sample())[1]
+        sample = self._samples.pop(file) if file in self._samples else self._ask(file.sample())[1]
         unpacker = next((program for start, program in PACKERS.values() if sample.startswith(start)), None)
         if unpacker and not file.unpacker:
             return self.examine(replace(file, unpacker=unpacker))

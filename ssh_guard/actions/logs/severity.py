@@ -1,7 +1,9 @@
 """What is an error, and when two errors are the same."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
+from typing import TypeVar
 
 from ssh_guard.actions.logs import stamps
 from ssh_guard.actions.logs.traces import Place, Traces
@@ -37,8 +39,9 @@ _VARYING = re.compile(
     rb"(?<![A-Za-z0])(?:[a-fA-F0]{8}[a-fA-F0-]*+|(?:0x)?[a-f]*+0[a-f0]*+|(?=[A-Za-z0]{8})[A-Za-z]*+0++[A-Za-z]++0[A-Za-z0]*+"
     rb"|(?=[A-Za-z0]{14})[A-Za-z]*+0[A-Za-z0]*+)(?![A-Za-z0])|0++"
 )
-_NAMED_ID = re.compile(rb'(?<=[iI][dD])("?[=:] ?"?)[\w-]+')
+_NAMED_ID = re.compile(rb'[iI][dD]"?[=:] ?"?[\w-]+')
 _NUMBERS = re.compile(rb"#(?:[-.,:]?#)*(?:(?:[mnu]|\xc2\xb5)?s\b)?")
+_Answer = TypeVar("_Answer")
 _ENOUGH = 4096
 _MOST_REMEMBERED_BYTES = 2 << 20
 
@@ -47,6 +50,11 @@ def is_error(line: bytes) -> bool:
     """A line that states its level is taken at its word."""
     if b'] "' in line and (request := _ACCESS.search(line, 0, _ENOUGH)):
         return request[3].startswith(b"5")
+    # Digits matter only in JSON. Without them, most lines have been seen before.
+    return _reads_as_error(line) if b'"' in line else _VERDICTS[line.translate(_ZEROS)]
+
+
+def _reads_as_error(line: bytes) -> bool:
     if level := _LEVEL.match(line):
         return level.lastindex is not None
     return _WORDS.search(line) is not None
@@ -63,25 +71,34 @@ def patterns_of(numbered_lines: bytes) -> tuple[bytes, ...]:
     return tuple(map(_PATTERNS.__getitem__, numbered_lines.translate(_ZEROS).split(b"\n")))
 
 
-class _Patterns(dict[bytes, bytes]):
-    """By the line behind its number, with zeros for digits. Most lines of most traces have been seen before."""
+class _Memo(dict[bytes, _Answer]):
+    """A cache whose hits run no Python, and whose size is bounded in bytes."""
 
-    size = 0
+    def __init__(self, work: Callable[[bytes], _Answer]) -> None:
+        self._work = work
+        self._size = 0
 
-    def __missing__(self, numbered: bytes) -> bytes:
-        line = numbered.lstrip(b"0")[1:].rstrip(b"\r")
-        if _MONTH.search(line):
-            line = _NAMED_TIME.sub(b"0", line)
-        pattern = _NUMBERS.sub(b"#", _VARYING.sub(b"#", _NAMED_ID.sub(b"=0", line)))
-        self.size += len(numbered) + 100
-        if self.size > _MOST_REMEMBERED_BYTES:
+    def __missing__(self, text: bytes) -> _Answer:
+        self._size += len(text) + 100
+        if self._size > _MOST_REMEMBERED_BYTES:
             self.clear()
-            self.size = 0
-        self[numbered] = pattern
-        return pattern
+            self._size = 0
+        self[text] = answer = self._work(text)
+        return answer
 
 
-_PATTERNS = _Patterns()
+def _pattern_of_line(numbered: bytes) -> bytes:
+    """Of a line behind its number, with zeros for digits."""
+    line = numbered.lstrip(b"0")[1:].rstrip(b"\r")
+    if _MONTH.search(line):
+        line = _NAMED_TIME.sub(b"0", line)
+    return b" ".join(map(_WORD_PATTERNS.__getitem__, _NAMED_ID.sub(b"id=0", line).split(b" ")))
+
+
+# Most lines of most traces have been seen before, and so have most words of a line that has not.
+_PATTERNS = _Memo(_pattern_of_line)
+_VERDICTS = _Memo(_reads_as_error)
+_WORD_PATTERNS = _Memo(lambda word: _NUMBERS.sub(b"#", _VARYING.sub(b"#", word)))
 
 
 def errors_among(head: bytes, head_is_error: bool, rest: tuple[bytes, ...]) -> list[tuple[int, int]]:

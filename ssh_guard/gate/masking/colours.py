@@ -11,16 +11,21 @@ _OPENINGS = (b"\x1b[", b"\\u001b[", b"#033[")
 # tput ends a colour with this too.
 _PLAIN_CHARSET = b"\x1b(B"
 _MOST_PARAMETERS = 64
-_CODE = rb"(?:\x1b|\\u001b|#033)\[[0-9;:]{0,%d}[mK]|\x1b\(B" % _MOST_PARAMETERS
+_REST = rb"\[[0-9;:]{0,%d}[mK]" % _MOST_PARAMETERS
+_CODES = {b"\x1b": rb"\x1b(?:%b|\(B)" % _REST, b"\\u001b": rb"\\u001b" + _REST, b"#033": b"#033" + _REST}
+
+
+def _codes_for(text: bytes) -> bytes:
+    """A pattern with only the kinds that `text` may hold. One byte is found ten times as fast as several."""
+    return b"|".join(code for start, code in _CODES.items() if start[:1] in text and start in text)
 
 
 def uncoloured(text: bytes) -> bytes:
-    # One byte is found ten times as fast as several.
-    if b"\x1b" not in text and not any(opening[:1] in text and opening in text for opening in _OPENINGS[1:]):
+    if not (codes := _codes_for(text)):
         return text
     import re
 
-    return re.sub(_CODE, b"", text)
+    return re.sub(codes, b"", text)
 
 
 def places_in(text: bytes) -> Callable[[int], int]:
@@ -30,7 +35,7 @@ def places_in(text: bytes) -> Callable[[int], int]:
     from bisect import bisect_right
 
     places, shifts = array("q"), array("q", [0])
-    for code in re.finditer(_CODE, text):
+    for code in re.finditer(_codes_for(text), text):
         places.append(code.start() - shifts[-1])
         shifts.append(code.end() - places[-1])
     return lambda index: index + shifts[bisect_right(places, index)]
