@@ -48,7 +48,7 @@ class Relay:
         finally:
             child.hang_up()
             # The launcher ends with its command, and so misses a job that the command has left behind.
-            if "&" in script.replace("&&", "").replace(">&", "").replace("<&", "").replace("&>", ""):
+            if _may_leave_jobs(script):
                 self._stop_jobs()
         self._pass_on(_STOP_SECONDS, listening=False)
         for masker in self._maskers:
@@ -123,3 +123,9 @@ class Relay:
         second = Child(self._child.environment)
         second.send(stop_message(self._child.leader, self._code(False)))
         second.await_event(b"stopping")
+
+
+def _may_leave_jobs(script: str) -> bool:
+    for operator in "&&", ">&", "<&", "&>":
+        script = script.replace(operator, "")
+    return any(sign in script for sign in ("&", "<(", ">(", "coproc"))

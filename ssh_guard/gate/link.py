@@ -5,7 +5,7 @@ The action has its own plan permitted, and masks what it shows. A step that poli
 
 from __future__ import annotations
 
-from ssh_guard.gate.decision import REFUSE
+from ssh_guard.gate.decision import REFUSE, Decision
 from ssh_guard.gate.endpoints import endpoint_of, give_up_own_access, own_endpoint_of, places, require_open
 from ssh_guard.gate.plan import CommandPlan
 from ssh_guard.gate.request import RunRequest
@@ -77,7 +77,7 @@ class Link:
     def needs_terminal(self, plan: CommandPlan) -> bool:
         return plan.sudo is not None and self.host.settings.get("SSH_PTY") == "yes"
 
-    def run(self, command: str, stdout: Sink, stderr: Sink, stdin: int | None = None) -> int:
+    def run(self, command: str, stdout: Sink, stderr: Sink, stdin: bytes | int | None = None) -> int:
         """The output is not masked."""
         plan = self.plan(command)
         del self._plans[command]  # Its sudo serves one script.
@@ -97,6 +97,13 @@ class Link:
             )
         self.masked += session.masked
         return status
+
+    def run_read(self, command: str, stdout: Sink, stderr: Sink, stdin: bytes | None) -> int:
+        """As `run`, for a command that no plan of the action's stands for unless it is a read."""
+        plan = self.plan(command)
+        if plan.verdict != READ:
+            Decision(REFUSE, f"{plan.judgement.reason.rstrip('.')}; {self.host.name} is locked").enforce()
+        return self.run(command, stdout, stderr, stdin)
 
     def run_own(self, script: str, stdout: Sink, stderr: Sink, stdin: int | None, sudo: Sudo | None) -> int:
         """For a POSIX script that the action's own plan stands for, since what it does depends on its input."""

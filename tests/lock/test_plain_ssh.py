@@ -90,8 +90,9 @@ def test_a_command_ends_when_its_client_leaves(locked):
     eventually(lambda: not is_running(leader))
 
 
-def test_a_job_in_the_background_does_not_stay(locked):
-    pid = locked.ssh("timeout 60 sleep 60 >/dev/null 2>&1 & echo $!").stdout.decode()
+@pytest.mark.parametrize("job", ["timeout 60 sleep 60 >/dev/null 2>&1 &", "true <(exec >/dev/null 2>&1; sleep 60);"])
+def test_a_job_in_the_background_does_not_stay(locked, job):
+    pid = locked.ssh(f"{job} echo $!").stdout.decode()
     assert pid.strip().isdigit()
     eventually(lambda: not is_running(pid))
 

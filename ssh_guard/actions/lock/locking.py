@@ -114,6 +114,14 @@ def _check_lockable(host: Host) -> None:
         raise ConfigError(f"{host.name} runs RouterOS, which has no Python", "Give the agent a user in its read group.")
     if host.settings.get("SSH_PTY") == "yes":
         raise ConfigError(f"{host.name} sets SSH_PTY, and a locked key gets no terminal", "Set SSH_PTY=no first.")
+    if host.locked_key_path and not _is_our_making(host.locked_key_path):
+        reason = f"SSH_LOCKED_KEY names {host.locked_key_path}, which `host lock` did not make"
+        raise ConfigError(reason, f"Take it out of {host.path}, and a new key will be made.")
+
+
+def _is_our_making(key_path: str) -> bool:
+    """A host file can name any key, also one that came with a repository. Such a key is not let in, nor deleted."""
+    return key_path.startswith(os.path.abspath(os.path.expanduser(new_key_path("locked-"))))
 
 
 def _check_locked(host: Host) -> None:
@@ -192,7 +200,6 @@ def _unlock(job: _Job) -> None:
         master.disconnect(endpoint_of(host), places())
     job.write_to_host_file({"SSH_LOCKED_KEY": "", "SSH_OWN_KEYS": ""})
     state.forget(host)
-    # The file may have named any key, and only one that we made is ours to delete.
-    if os.path.basename(key_path).startswith(os.path.basename(new_key_path("locked-"))):
+    if _is_our_making(key_path):
         key_pair.discard(key_path)
     outcome.key, outcome.directory = key_path, directory

@@ -6,7 +6,7 @@ import shlex
 import time
 from collections.abc import Callable
 
-from ssh_guard.actions.sql import cells
+from ssh_guard.actions.sql import cells, provable
 from ssh_guard.actions.sql.conversation import Answer, Conversation, Talk
 from ssh_guard.actions.sql.credentials import Login, login_for
 from ssh_guard.actions.sql.engines import engine_named
@@ -91,12 +91,13 @@ class Job:
             )
             self.result.notices.append(f"the result was cut after {len(answer.rows)} rows. {cause}")
 
-    def converse(self, talk: Talk[None], *, reads: bool) -> None:
+    def converse(self, talk: Talk[None], *, reads: bool, query: str = "") -> None:
+        """`query` is all that a read asks, for a locked server, which takes no conversation."""
         target, engine = self.target, self.engine
         if target.sudo and self.host.settings.get("SSH_PTY") == "yes":
             raise ConfigError(f"sudo on {self.host.name} needs a terminal, which would mix errors into the rows")
         self.link.wants_own_access |= not reads or self.result.approval is not None
-        login = login_for(target, self.host, self._fetch)
+        login = login_for(target, self.host, provable.no_credentials if self.link.is_locked else self._fetch)
         self._check_reach(login)
         words, preamble = engine.client(login, self.seconds, reads=reads), engine.preamble(self.seconds)
         if login.password:
@@ -105,7 +106,14 @@ class Job:
         if target.docker:
             words = ["docker", "exec", "-i", target.docker, *words]
         errors, conversation = Capture(8192), Conversation(engine, talk)
-        status = conversation.hold(preamble, lambda hear, source: self._run(words, target.sudo, hear, errors, source))
+
+        def start(hear: Callable[[bytes], object], source: int) -> int:
+            if not self.link.is_locked:
+                return self._run(words, target.sudo, hear, errors, source)
+            command = provable.command_for(engine, target, login, query, self.seconds)
+            return provable.run(self.link, command, login.password, hear, errors.write)
+
+        status = conversation.hold(preamble, start)
         said = masking.redact(errors.text()).strip()
         if not conversation.is_finished:
             raise self._failure(status, said)

@@ -79,12 +79,14 @@ def _read(job: Job, statement: Statement) -> None:
     if request.dry_run:
         return
 
+    query = engine.bounded(statement, request.most_rows + 1)
+
     def talk() -> Talk[None]:
-        sql = f"{engine.begin_reading(job.seconds)};\n{engine.bounded(statement, request.most_rows + 1)};\nROLLBACK"
+        sql = f"{engine.begin_reading(job.seconds)};\n{query};\nROLLBACK"
         job.show((yield Ask(sql, request.most_rows, request.most_bytes, last=True)))
 
     try:
-        job.converse(talk(), reads=True)
+        job.converse(talk(), reads=True, query=query)
     except SqlError:
         job.result.executed = True
         raise

@@ -90,6 +90,10 @@ class Engine(ABC):
         """The client's words. They hold no password."""
 
     @abstractmethod
+    def provable_client(self, login: Login, query: str, seconds: float) -> list[str]:
+        """The words of a client that answers as `client` would, and that the classifier proves to be a read."""
+
+    @abstractmethod
     def preamble(self, seconds: float) -> str: ...
 
     @abstractmethod

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from typing import TYPE_CHECKING
 
 from ssh_guard.actions.sql.conversation import Ask, Talk
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 _FIELD = re.compile(r'<field name="([^"]*)"(?: xsi:nil="true" />|(>)([^<]*)</field>)')
 _OPTIONS = """--batch --xml --quick --unbuffered --binary-mode --binary-as-hex --skip-force --skip-reconnect
 --skip-named-commands --local-infile=0 --default-character-set=utf8mb4"""
+_PROVABLE_OPTIONS = "--batch --xml --quick --binary-as-hex --default-character-set=utf8mb4"
 _EITHER_CLIENT = 'command -v mariadb >/dev/null && exec mariadb "$@"; exec mysql "$@"'
 
 _TABLE = """SELECT t.table_type, t.engine, e.transactions, VERSION(),
@@ -53,12 +55,14 @@ class Mysql(Engine):
     sign_in_failures = ("ERROR 1045 ", "ERROR 1698 ")
 
     def client(self, login: Login, seconds: float, *, reads: bool) -> list[str]:
-        place = "socket" if login.address.startswith("/") else "host"
-        settings = {"database": login.database, "user": login.user, place: login.address, "port": login.port}
-        options = [f"--{key}={value}" for key, value in settings.items() if value]
         # A password in ~/.my.cnf would win over the one that we bring.
         homeless = ["env", "HOME=/nonexistent"] if login.password else []
-        return [*homeless, "sh", "-c", _EITHER_CLIENT, "sh", *_OPTIONS.split(), *options]
+        return [*homeless, "sh", "-c", _EITHER_CLIENT, "sh", *_OPTIONS.split(), *_options_for(login)]
+
+    def provable_client(self, login: Login, query: str, seconds: float) -> list[str]:
+        words = ["--no-defaults"] * bool(login.password) + _PROVABLE_OPTIONS.split() + _options_for(login)
+        rest = shlex.join([*words, "-e", f"{query};\n{self.end_of_answer(False)}"])
+        return ["sh", "-c", f"if command -v mariadb >/dev/null; then mariadb {rest}; else mysql {rest}; fi"]
 
     def preamble(self, seconds: float) -> str:
         limits = f"/*M! , max_statement_time = {seconds:.3f} */ /*!50708 , max_execution_time = {seconds * 1000:.0f} */"
@@ -129,6 +133,12 @@ def _literal(column: str, kind: str, character_set: str) -> str:
 def _text(value: str) -> str:
     """The lexer lets no backslash into a name."""
     return "'" + value.replace("'", "''") + "'"
+
+
+def _options_for(login: Login) -> list[str]:
+    place = "socket" if login.address.startswith("/") else "host"
+    settings = {"database": login.database, "user": login.user, place: login.address, "port": login.port}
+    return [f"--{key}={value}" for key, value in settings.items() if value]
 
 
 def _unescaped(text: str) -> str:

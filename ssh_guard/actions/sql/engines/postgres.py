@@ -52,8 +52,16 @@ class Postgres(Engine):
         self._separator, self._null = f"|{self.mark[-12:]}|", f"null-{self.mark[-12:]}"
 
     def client(self, login: Login, seconds: float, *, reads: bool) -> list[str]:
+        return self._psql(login, client_encoding="UTF8")
+
+    def provable_client(self, login: Login, query: str, seconds: float) -> list[str]:
+        shape = ["-P", f"fieldsep={self._separator}", "-P", f"null={self._null}"]
+        limited = f"SET LOCAL statement_timeout = {_milliseconds(seconds)}; {query}"
+        return [*self._psql(login), *shape, "-c", limited, "-c", self.end_of_answer(False)]
+
+    def _psql(self, login: Login, **more: str) -> list[str]:
         settings = {"dbname": login.database, "user": login.user, "host": login.address, "port": login.port}
-        settings |= {"client_encoding": "UTF8", "application_name": "ssh-guard", "sslmode": login.tls}
+        settings |= {"application_name": "ssh-guard", "sslmode": login.tls, **more}
         escaped = {key: value.replace("\\", "\\\\").replace("'", "\\'") for key, value in settings.items() if value}
         connection = " ".join(f"{key}='{value}'" for key, value in escaped.items())
         return ["psql", "-XqwA0", "-v", "ON_ERROR_STOP=1", "-P", "footer=off", "-P", "pager=off", "-d", connection]

@@ -52,6 +52,11 @@ class Sqlite(Engine):
             words = ["sh", "-c", SQLITE_WITHOUT_NEW_FILES, "sh", str(len(words)), *words]
         return ["sh", "-c", _START, "sh", login.database, str(math.ceil(seconds) + 2), *words]
 
+    def provable_client(self, login: Login, query: str, seconds: float) -> list[str]:
+        settings = ["-cmd", ".explain off", "-cmd", f".timeout {LOCK_SECONDS * 1000}"]
+        options = ["-batch", "-bail", "-quote", "-header", *settings]
+        return ["sqlite3", *options, login.database, f" {query}", self.end_of_answer(False)]
+
     def preamble(self, seconds: float) -> str:
         return f".mode quote\n.headers on\n.explain off\n.timeout {LOCK_SECONDS * 1000}\nPRAGMA foreign_keys = ON;\n"
 

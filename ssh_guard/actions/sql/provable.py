@@ -1,0 +1,52 @@
+"""A read for a locked server, which runs only what its classifier proves: one command that holds the query."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Callable
+
+from ssh_guard.actions.sql.credentials import Login
+from ssh_guard.actions.sql.engines.base import Engine
+from ssh_guard.actions.sql.request import LARGEST_ANSWER, SqlError, refusal
+from ssh_guard.actions.sql.target import Target
+from ssh_guard.gate.link import Link
+
+_OTHER_SIGN_IN = "Sign in with --user, --sudo, or a password that a person has stored."
+
+
+def no_credentials(words: list[str]) -> str:
+    """In place of fetching them. A container's client is left to find its own way in."""
+    if words[:2] == ["docker", "inspect"]:
+        return "null"
+    raise refusal("a locked server does not let credentials out of an env file", _OTHER_SIGN_IN)
+
+
+def command_for(engine: Engine, target: Target, login: Login, query: str, seconds: float) -> str:
+    """The password is its input, so that it stands in no log and no list of processes."""
+    words = engine.provable_client(login, query, seconds)
+    variable = engine.password_variable
+    if target.docker:
+        words = ["docker", "exec", *(["-e", variable] if login.password else []), target.docker, *words]
+    if target.sudo and login.password:
+        raise refusal("on a locked server, a database's password cannot pass through sudo", "Use one of the two.")
+    words = ["sudo", "-u", target.sudo, *words] if target.sudo else words
+    return f'{variable}="$(cat)" ' * bool(login.password) + shlex.join(words)
+
+
+def run(
+    link: Link, command: str, password: str, stdout: Callable[[bytes], object], stderr: Callable[[bytes], object]
+) -> int:
+    """The answer is held back until it is known to be exact: a masked value could have taken separators with it."""
+    answer = bytearray()
+
+    def keep(data: bytes) -> None:
+        answer.extend(data)
+        if len(answer) > 4 * LARGEST_ANSWER:
+            raise SqlError("the answer is too large for a locked server", "Narrow the query, or add a LIMIT.")
+
+    status = link.run_read(command, keep, stderr, password.encode() if password else None)
+    if link.masked and not status:
+        hint = "Leave the secret columns out, or run the database's own client as a command."
+        raise SqlError("the locked server masked a secret in the answer, so its rows cannot be told apart", hint)
+    stdout(bytes(answer))
+    return status
