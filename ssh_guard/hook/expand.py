@@ -149,4 +149,4 @@ def _program_named_by(name: str) -> str:
     if words[-1] in _AFTER_A_PROGRAM:
         words.pop()
     program = "".join(words[-1:]).removesuffix("cmd")
-    return f"{UNKNOWN}/{program}" if program in _PROGRAMS and words[0] not in _BEFORE_A_SWITCH else UNKNOWN
+    return f"{UNKNOWN}/bin/{program}" if program in _PROGRAMS and words[0] not in _BEFORE_A_SWITCH else UNKNOWN

@@ -16,10 +16,12 @@ def mentions_ssh(text: str) -> bool:
     bare = data.translate(None, b"'\"\\")
     if any(fragment.encode() in bare for fragment in _FRAGMENTS):
         return True
+    if not (candidates := [word for word in _WORDS if word.encode() in bare]):
+        return False
     # In a raw payload, a word may follow the `\n` or `\t` of JSON.
     spaced = b" %b %b " % (bare, data.replace(b"\\n", b" ").replace(b"\\t", b" "))
     words = spaced.translate(_LETTERS)
-    return any(f" {word} ".encode() in words for word in _WORDS)
+    return any(f" {word} ".encode() in words for word in candidates)
 
 
 def without_places(payload: bytes) -> str:
