@@ -1,8 +1,7 @@
 """`ssh-guard open` and `ssh-guard close`."""
 
-import re
 import time
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated
 
 import typer
@@ -10,10 +9,9 @@ import typer
 from ssh_guard.cli import output, prompts
 from ssh_guard.cli.host_options import Json, finish
 from ssh_guard.cli.secret_prompts import ask_secret
+from ssh_guard.gate.moments import seconds_in
 from ssh_guard.transport.lease import Lease
 
-_UNIT_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
-_PART = r"([0-9]{1,9}(?:\.[0-9]+)?) *([dhms]) *"
 _LONGEST_DAYS = 7
 
 
@@ -53,10 +51,8 @@ def close(
 
 
 def _seconds_in(text: str) -> float:
-    text = text.strip().lower()
-    parts = re.findall(_PART, text) if re.fullmatch(f"(?:{_PART})+", text) else []
-    seconds = sum(float(number) * _UNIT_SECONDS[unit] for number, unit in parts)
-    if not 1 <= seconds <= _LONGEST_DAYS * _UNIT_SECONDS["d"]:
+    seconds = seconds_in(text) or 0
+    if not 1 <= seconds <= timedelta(_LONGEST_DAYS).total_seconds():
         problem = f"give a time from 1s to {_LONGEST_DAYS}d with its unit, such as 45m, 8h or 1h30m"
         raise typer.BadParameter(problem, param_hint="--for")
     return seconds

@@ -68,15 +68,10 @@ class Directory:
         self._stamps: dict[str, Stamp]
         self._entries: list[tuple[str, str, list[str], str, str]]
         self._places: dict[str, Place]
-        try:
-            with open(self._memo_path, "rb") as memo:
-                self._stamps, self._entries, self._places = compiled.unpack(memo.read())
-            if paths.user_hosts_directory() in self._stamps and all(
-                stamp(path) == recorded for path, recorded in self._stamps.items()
-            ):
+        if memo := compiled.recall(self._memo_path, paths.user_hosts_directory()):
+            self._stamps, self._entries, self._places = memo
+            if all(stamp(path) == recorded for path, recorded in self._stamps.items()):
                 return
-        except (OSError, EOFError, TypeError, ValueError):
-            pass
         self._read_files()
         self._save()
 
@@ -164,9 +159,4 @@ class Directory:
         return _plain(found.hostname), found.port, found.jump.address if found.jump else ""
 
     def _save(self) -> None:
-        from ssh_guard.config.atomic import write_file
-
-        try:
-            write_file(self._memo_path, compiled.pack((self._stamps, self._entries, self._places)))
-        except OSError:
-            pass  # A read-only home is slower, but still right.
+        compiled.remember(self._memo_path, paths.user_hosts_directory(), (self._stamps, self._entries, self._places))
