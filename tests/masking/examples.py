@@ -128,5 +128,6 @@ ORDINARY = [
     '"SandboxKey": "/var/run/docker/netns/1a2b3c4d5e6f", "PGP_KEYS=B42F6819007F00F88E364FD4036A9C25BF357DD4"\n',
     "| password | email |\necho $PASSWORD | base64\npassword='' user=''\nthe row identified by 'name1'\n",
     "secret:\n  secretName: tls1\nauth: db:5432\nrocommunity public\n0.0.0.0:5432:5432\n",
+    '<a name="API_TOKEN">API_TOKEN</a>\n',
     "echo hello | grep h; 12 passed, pass=3 fail=0; bypass=always1\n",
 ]

@@ -113,7 +113,7 @@ def _read(text: bytes, match: re.Match[bytes]) -> Iterator[Span | Follower]:
 def _may_hold_value(joint: str | None, name: bytes, lead: bytes, match: re.Match[bytes]) -> bool:
     if joint == "tag":
         rest = _matched(rb".*", match.string, match.end(), match.end() + 4096)
-        return b"</" in rest and bool(re.search(rb"""(?:<(?:\w+:)?| (?:name|key)=["'])$""", lead))
+        return b"</" in rest and bool(re.search(rb"""<(?:\w+:|\w{2,40} (?:name|key)=["'])?$""", lead))
     if joint == "comma":
         return name.startswith(b"--") or bool(re.search(_CALL_LEAD, lead))
     if joint == "space":
