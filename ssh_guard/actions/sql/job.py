@@ -6,7 +6,7 @@ import shlex
 import time
 from collections.abc import Callable
 
-from ssh_guard.actions.sql import cells, provable
+from ssh_guard.actions.sql import provable
 from ssh_guard.actions.sql.conversation import Answer, Conversation, Talk
 from ssh_guard.actions.sql.credentials import Login, login_for
 from ssh_guard.actions.sql.engines import engine_named
@@ -19,6 +19,7 @@ from ssh_guard.gate.capture import Capture
 from ssh_guard.gate.decision import REFUSE, Decision
 from ssh_guard.gate.file_policy import FilePolicy, combined
 from ssh_guard.gate.link import Link
+from ssh_guard.gate.masked_cells import mask_cells
 from ssh_guard.gate.permission import permit
 from ssh_guard.gate.plan import Plan, sudo_of
 from ssh_guard.readonly.verdict import READ, Objection
@@ -81,7 +82,7 @@ class Job:
 
     def show(self, answer: Answer) -> None:
         report = self.report
-        self.result.masked = cells.mask(answer.columns, answer.rows)
+        self.result.masked = mask_cells(answer.columns, answer.rows)
         report.columns = [*map(masking.redact, answer.columns)]
         report.rows, report.truncated = answer.rows, answer.cut
         if answer.cut:

@@ -15,6 +15,7 @@ from ssh_guard.actions.sql.statement import Statement
 from ssh_guard.actions.sql.transaction import MOST_SAVED_ROWS, Transaction
 from ssh_guard.config.digest import digest
 from ssh_guard.gate.decision import ASK, REFUSE, Decision
+from ssh_guard.gate.masked_cells import mask_cells
 from ssh_guard.gate.plan import Plan
 from ssh_guard.gate.screening import screen
 
@@ -130,7 +131,7 @@ class _Write(Transaction):
         survey.is_whole_table = matching > 1 and int((yield Ask(one_more)).texts[0][0]) == matching
         if matching and not self.statement.shows_secret:
             sample = yield Ask(f"SELECT * FROM (SELECT * FROM {change.source}) AS q LIMIT {_SHOWN_ROWS}")
-            cells.mask(sample.columns, sample.rows)
+            mask_cells(sample.columns, sample.rows)
             lines = [line[:_SHOWN_WIDTH] for line in cells.lines_of(sample.columns, sample.rows)]
             more = [f"and {matching - len(sample.rows)} more"] if matching > len(sample.rows) else []
             survey.sample = self.job.report.sample = "\n".join(lines + more)
