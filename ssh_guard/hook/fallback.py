@@ -24,11 +24,11 @@ def mentions_ssh(text: str) -> bool:
     return any(f" {word} ".encode() in words for word in candidates)
 
 
-def without_places(payload: bytes) -> str:
-    """A payload that cannot be read, less the paths that the client adds: a project may have "ssh" in its name."""
+def without_remarks(payload: bytes) -> str:
+    """A payload that cannot be read, less its description and the client's paths, which run nothing."""
     import re
 
-    keys = rb'"(?:cwd|workspace_cwd|transcript_path|workspace_roots)"'
+    keys = rb'"(?:cwd|workspace_cwd|transcript_path|workspace_roots|description)"'
     return re.sub(keys + rb'\s*:[\s\[]*"(?:[^"\\]|\\.){0,4096}"', b"", payload).decode(errors="replace")
 
 

@@ -41,9 +41,9 @@ def main(arguments: list[str]) -> int:
                 return _give_note(client)
             block = _judge(client)
     except (Exception, Expired) as error:
-        from ssh_guard.hook.fallback import without_places
+        from ssh_guard.hook.fallback import without_remarks
 
-        block = fall_back(without_places(b"".join(received)), error)
+        block = fall_back(without_remarks(b"".join(received)), error)
     client = client or adapter_for(registered_as, None)
     if block:
         return _refuse(client, block, started)
@@ -115,9 +115,9 @@ def _receive(received: list[bytes]) -> None:
         received.append(chunk)
         size += len(chunk)
         if size > MAX_PAYLOAD_BYTES:
-            from ssh_guard.hook.fallback import mentions_ssh, without_places
+            from ssh_guard.hook.fallback import mentions_ssh, without_remarks
 
-            while chunk and not mentions_ssh(without_places(b"".join(received))):
+            while chunk and not mentions_ssh(without_remarks(b"".join(received))):
                 chunk = os.read(0, 1 << 20)
                 received[:] = [received[-1][-64:], chunk]
             raise LimitError("the payload is larger than 8 MiB")

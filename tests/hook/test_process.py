@@ -38,7 +38,7 @@ def test_calls_without_a_command_pass():
     [
         (b"", 0),
         (b"\xff[]", 0),
-        (b'{"cwd": "/ssh", "transcript_path": "/-ssh/a.jsonl", "tool_input": {"command": "ls', 0),
+        (b'{"cwd": "/ssh", "transcript_path": "/-ssh/a.jsonl", "tool_input": {"description": "ssh", "a', 0),
         (rb'{"cwd": "/a", "tool_input": {"command": "echo \"cwd\": \"; ssh web1 \"', 2),
         (b'{"tool_input": {"command": "ls\\nscp a b:', 2),
         (b'{"tool_name": "Bash", "tool_input": {"command": ["ssh", "web1"]}}', 2),
