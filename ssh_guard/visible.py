@@ -6,3 +6,12 @@ def visible(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def visible_line(line: str) -> str:
+    """A line of a program's output, which keeps its tabs."""
+    return "\t".join(map(visible, line.split("\t")))
+
+
+def visible_lines(text: str) -> list[str]:
+    return [visible_line(line.removesuffix("\r")) for line in text.removesuffix("\n").split("\n")] if text else []

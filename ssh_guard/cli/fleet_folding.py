@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ssh_guard.cli import output
+from ssh_guard.visible import visible_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,6 +51,4 @@ def _show(group: list[HostOutcome]) -> None:
 
 def _indented(text: str) -> bytes:
     """So that no server can write a line that passes for another host's heading."""
-    lines = text.removesuffix("\n").split("\n") if text else []
-    shown = ("\t".join(map(output.visible, line.removesuffix("\r").split("\t"))) for line in lines)
-    return "".join(f"  {line}\n" for line in shown).encode()
+    return "".join(f"  {line}\n" for line in visible_lines(text)).encode()

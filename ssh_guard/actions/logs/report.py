@@ -14,7 +14,7 @@ from ssh_guard.gate.capture import Capture
 from ssh_guard.gate.masking import Masker
 from ssh_guard.gate.result import Result
 from ssh_guard.transport.errors import Cancelled, TransportError
-from ssh_guard.visible import visible
+from ssh_guard.visible import visible, visible_line
 
 _WIDEST_LINE = 8000
 _ROUND_MATCH = 500
@@ -149,7 +149,7 @@ class Report:
             end = found[0] + _ROUND_MATCH if found and found[1] > _WIDEST_LINE else len(line)
             start = max(_WIDEST_LINE, end - 2 * _ROUND_MATCH)
             line = f"{line[:_WIDEST_LINE]}{_gap(start - _WIDEST_LINE)}{line[start:end]}{_gap(len(line) - end)}"
-        return "\t".join(map(visible, line.split("\t")))
+        return visible_line(line)
 
 
 def _gap(length: int) -> str:

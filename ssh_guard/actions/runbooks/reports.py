@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
 
@@ -12,7 +11,7 @@ from ssh_guard.gate import masking
 from ssh_guard.gate.callers import is_person
 from ssh_guard.gate.local_files import LocalFiles
 from ssh_guard.gate.plain_text import plain
-from ssh_guard.visible import visible
+from ssh_guard.visible import visible, visible_lines
 
 
 def create(path: Path, project: str | None) -> TextIO:
@@ -28,7 +27,7 @@ def create(path: Path, project: str | None) -> TextIO:
 def step_as_text(outcome: Outcome) -> str:
     lines = [visible(f"{outcome.step.name}: {_ending(outcome)}")]
     for prefix, (_, text) in zip("$|!", _blocks(outcome), strict=True):
-        lines += [f"  {prefix} {line}".rstrip() for line in _lines(text)]
+        lines += [f"  {prefix} {line}".rstrip() for line in visible_lines(text)]
     return "\n".join(lines) + "\n"
 
 
@@ -42,7 +41,7 @@ def as_markdown(report: Report) -> str:
         parts.append(f"## {number}. {_escaped(outcome.step.name)}: {_ending(outcome)}")
         for label, text in _blocks(outcome):
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-            parts += [f"{label}:", "\n".join((f"{fence}text", *_lines(text), fence))] if text else []
+            parts += [f"{label}:", "\n".join((f"{fence}text", *visible_lines(text), fence))] if text else []
     return "\n\n".join(parts) + "\n"
 
 
@@ -64,11 +63,6 @@ def _ending(outcome: Outcome) -> str:
 def _blocks(outcome: Outcome) -> list[tuple[str, str]]:
     command = masking.redact(outcome.plan.text)
     return [("Command", command), ("Output", plain(outcome.stdout.text())), ("Errors", plain(outcome.stderr.text()))]
-
-
-def _lines(text: str) -> Iterator[str]:
-    for line in text.removesuffix("\n").split("\n") if text else ():
-        yield "\t".join(map(visible, line.removesuffix("\r").split("\t")))
 
 
 def _escaped(text: str) -> str:
