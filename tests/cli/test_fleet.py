@@ -280,7 +280,6 @@ def test_a_wrong_password_is_tried_once(fleet, tmp_path, password, status, failu
 
 
 def test_a_wrong_sudo_password_is_tried_once(fleet, tmp_path_factory):
-    need(has_private_accounts() and shutil.which("sudo"), "root, a mount namespace and sudo")
     with SudoServer(tmp_path_factory.mktemp("sudo")) as server:
         server.trust(fleet.home)
         for password, status, attempts in (("wrong one", 1, 1), (PASSWORD, 0, 4)):

@@ -1,18 +1,14 @@
 """sudo through the command line, with a real sudo."""
 
 import json
-import shutil
 
 import pytest
 
-from tests.support.needs import need
-from tests.support.sshd import has_private_accounts
 from tests.support.sudo_server import PASSWORD, SudoServer
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    need(has_private_accounts() and shutil.which("sudo"), "root, a mount namespace and sudo")
     with SudoServer(tmp_path_factory.mktemp("sudo")) as server:
         yield server
 

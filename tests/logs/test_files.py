@@ -3,14 +3,12 @@ import gzip
 import json
 import lzma
 import os
-import shutil
 
 import pytest
 
 from ssh_guard.actions.logs.rotation import LogFile, rotations
 from ssh_guard.gate.masking import MARKER
-from tests.support.needs import need
-from tests.support.sshd import Sshd, has_private_accounts, make_key
+from tests.support.sshd import Sshd, make_key
 from tests.support.sudo_server import PASSWORD, SudoServer
 
 
@@ -159,7 +157,6 @@ def test_sudo_needs_the_hosts_leave(ask, log):
 
 @pytest.mark.parametrize("terminal", ["no", "yes"])
 def test_sudo_reads_what_the_account_cannot(ask, home, tmp_path, terminal):
-    need(has_private_accounts() and shutil.which("sudo"), "root, a mount namespace and sudo")
     with SudoServer(tmp_path / "server") as server:
         server.trust(home)
         (hosts := home / ".config/ssh-guard/hosts").mkdir(parents=True)

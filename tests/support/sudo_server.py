@@ -1,9 +1,11 @@
 """An sshd with real sudo, PAM and unprivileged accounts, all in a mount namespace with its own /etc, /home and /var."""
 
 import shlex
+import shutil
 import subprocess
 
-from tests.support.sshd import Sshd, public_key
+from tests.support.needs import need
+from tests.support.sshd import Sshd, has_private_accounts, public_key
 
 PASSWORD = " c0rrect 'h\"orse\\n %s $x *é "
 PROGRAMS = "/usr/bin/id, /usr/bin/sleep"
@@ -32,6 +34,7 @@ class SudoServer(Sshd):
     """`setup` is more shell for the namespace. Set `user` to one of the accounts."""
 
     def __init__(self, directory, *, setup="", **settings):
+        need(has_private_accounts() and shutil.which("sudo"), "root, a mount namespace and sudo")
         super().__init__(directory, config="AuthorizedKeysFile /etc/authorized_keys", **settings)
         self._environment["HOME"] = "/home"
         self._setup = setup

@@ -1,12 +1,9 @@
 """A real sudo in a shared terminal."""
 
 import json
-import shutil
 
 import pytest
 
-from tests.support.needs import need
-from tests.support.sshd import has_private_accounts
 from tests.support.sudo_server import PASSWORD, SudoServer
 
 SETUP = "echo \"PS1='remote> '\" | tee /home/.bash_profile >/home/.bashrc"
@@ -14,7 +11,6 @@ SETUP = "echo \"PS1='remote> '\" | tee /home/.bash_profile >/home/.bashrc"
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    need(has_private_accounts() and shutil.which("sudo"), "root, a mount namespace and sudo")
     with SudoServer(tmp_path_factory.mktemp("sudo"), setup=SETUP) as server:
         yield server
 

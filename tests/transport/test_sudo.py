@@ -13,7 +13,6 @@ from ssh_guard.transport.errors import Cancelled, TransportError
 from ssh_guard.transport.sudo import Sudo
 from ssh_guard.transport.sudo_launcher import triples
 from tests.support.needs import need
-from tests.support.sshd import has_private_accounts
 from tests.support.sudo_server import PASSWORD, SudoServer
 from tests.support.waiting import eventually
 from tests.transport.client import Client, is_running
@@ -48,14 +47,9 @@ class SudoClient(Client):
         return caught.value
 
 
-def start(directory, **settings):
-    need(has_private_accounts() and shutil.which("sudo"), "root, a mount namespace and sudo")
-    return SudoServer(directory, **settings)
-
-
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with start(tmp_path_factory.mktemp("sudo")) as server:
+    with SudoServer(tmp_path_factory.mktemp("sudo")) as server:
         yield server
 
 
@@ -264,7 +258,7 @@ def test_a_terminal_satisfies_requiretty(client):
 
 @pytest.mark.parametrize("setup", [WITHOUT_BASH, BUSYBOX], ids=["dash", "busybox"])
 def test_a_server_without_bash(home, tmp_path, setup):
-    with start(tmp_path / "server", setup=setup, login_shell="sh", environment={"PATH": "/run/bin"}) as server:
+    with SudoServer(tmp_path / "server", setup=setup, login_shell="sh", environment={"PATH": "/run/bin"}) as server:
         server.trust(home)
         data = b"0123456789" * 150_000
         assert SudoClient(home, server).sudo("sudo id -u </dev/null; sudo cat", stdin=data) == (0, b"0\n" + data, b"")
@@ -284,7 +278,9 @@ END
 
 def test_a_sudo_that_changes_the_prompt_gets_an_askpass_file_that_does_not_stay(home, tmp_path):
     setup = LIKE_SUDO_RS
-    with start(tmp_path / "server", setup=setup, login_shell="sh", environment={"PATH": "/run/bin:/usr/bin"}) as server:
+    with SudoServer(
+        tmp_path / "server", setup=setup, login_shell="sh", environment={"PATH": "/run/bin:/usr/bin"}
+    ) as server:
         server.trust(home)
         client = SudoClient(home, server)
         assert client.sudo("sudo id -u; sudo ls -A /home /dev/shm") == (0, b"0\n/dev/shm:\n\n/home:\n", b"")
