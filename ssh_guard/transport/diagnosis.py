@@ -4,7 +4,10 @@ import os
 import re
 
 from ssh_guard.transport.askpass import Answers
+from ssh_guard.transport.deadline import Deadline
 from ssh_guard.transport.errors import OPEN_HINT, SANDBOX_HINT, HostKeyError, TransportError, last_words
+from ssh_guard.transport.options import connection_command, connection_environment
+from ssh_guard.transport.process import complete
 from ssh_guard.transport.route import Route
 
 _DENIED = re.compile(r"Permission denied \((.*)\)|Too many authentication failures")
@@ -17,6 +20,22 @@ _DO_NOT_RETRY = "Do not try again: repeated failures can get this machine banned
 def was_denied(output: bytes) -> bool:
     """The connection got as far as signing in."""
     return _DENIED.search(os.fsdecode(output)) is not None
+
+
+def greet(
+    route: Route, jump_socket: str | None, deadline: Deadline, options: dict[str, str]
+) -> tuple[int | None, bytes]:
+    """Connect without trying to sign in. Gives ssh's status and what it printed."""
+    options = {"BatchMode": "yes", "ControlMaster": "no", "PreferredAuthentications": "none", **options}
+    command = [*connection_command(route, jump_socket, options, ["-S", "none"]), "true"]
+    activity = f"fetching the host key of {route.endpoint.name}"
+    return complete(command, deadline, activity, environment=connection_environment(jump_socket))
+
+
+def unspoken_reason(route: Route, jump_socket: str | None, deadline: Deadline) -> bytes:
+    """For an ssh that failed in silence. It tells of unmatched algorithms only at a level that shows banners too."""
+    output = greet(route, jump_socket, deadline, {"LogLevel": "INFO"})[1]
+    return output if output.startswith(b"Unable to negotiate") else b""
 
 
 def diagnose(route: Route, output: bytes, answers: Answers | None = None) -> TransportError:

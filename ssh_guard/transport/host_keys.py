@@ -11,11 +11,11 @@ from typing import Literal
 
 from ssh_guard.config.atomic import write_file
 from ssh_guard.transport.deadline import Deadline
-from ssh_guard.transport.diagnosis import diagnose, was_denied
+from ssh_guard.transport.diagnosis import diagnose, greet, unspoken_reason, was_denied
 from ssh_guard.transport.endpoint import Endpoint, Places
 from ssh_guard.transport.errors import HostKeyError, TransportError
 from ssh_guard.transport.master import connect_jump
-from ssh_guard.transport.options import connection_command, connection_environment, file_list
+from ssh_guard.transport.options import file_list
 from ssh_guard.transport.process import complete
 from ssh_guard.transport.route import Route, resolve
 
@@ -135,10 +135,10 @@ class _Server:
     deadline: Deadline
 
     def status(self) -> Status:
-        exit_status, output = self._greet({})
+        exit_status, output = greet(self.route, self.jump_socket, self.deadline, {})
         if exit_status != 255 or was_denied(output):
             return "known"
-        error = diagnose(self.route, output)
+        error = diagnose(self.route, output or unspoken_reason(self.route, self.jump_socket, self.deadline))
         if not isinstance(error, HostKeyError):
             raise error
         return "changed" if error.changed else "unknown"
@@ -153,14 +153,8 @@ class _Server:
                 "UserKnownHostsFile": file_list([str(path)]),
                 "VerifyHostKeyDNS": "no",
             }
-            _, output = self._greet(accept | options)
+            _, output = greet(self.route, self.jump_socket, self.deadline, accept | options)
             words = path.read_text().split()
         if len(words) < 3:
             raise diagnose(self.route, output)
         return HostKey(words[1], words[2], self.route.address, status, self.route.pin_path)
-
-    def _greet(self, options: dict[str, str]) -> tuple[int | None, bytes]:
-        options = {"BatchMode": "yes", "ControlMaster": "no", "PreferredAuthentications": "none", **options}
-        command = [*connection_command(self.route, self.jump_socket, options, ["-S", "none"]), "true"]
-        activity = f"fetching the host key of {self.route.endpoint.name}"
-        return complete(command, self.deadline, activity, environment=connection_environment(self.jump_socket))

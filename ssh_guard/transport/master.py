@@ -8,7 +8,7 @@ from pathlib import Path
 from ssh_guard.transport import askpass
 from ssh_guard.transport.control import Control, client_command, is_private, literal, make_private
 from ssh_guard.transport.deadline import Deadline
-from ssh_guard.transport.diagnosis import diagnose
+from ssh_guard.transport.diagnosis import diagnose, unspoken_reason
 from ssh_guard.transport.endpoint import Endpoint, Places
 from ssh_guard.transport.errors import OPEN_HINT, SANDBOX_HINT, TransportError
 from ssh_guard.transport.lock import signing_in
@@ -113,7 +113,7 @@ def sign_in(
             if deadline.wait([prompter.prompts], at_most=POLL_SECONDS):
                 prompter.serve(process.popen.pid, answers)
         if process.popen.returncode != 0 or not os.path.exists(socket_path):
-            raise diagnose(route, process.output(), answers)
+            raise diagnose(route, process.output() or unspoken_reason(route, jump_socket, deadline), answers)
 
 
 def disconnect(endpoint: Endpoint, places: Places) -> bool:
