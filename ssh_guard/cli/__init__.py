@@ -11,8 +11,9 @@ _READER_GONE = 141
 
 def main(arguments: list[str] | None = None, project: str | None = None) -> int:
     """Return the exit status. `project` is found from the working directory unless it is given."""
+    arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        return _dispatch(sys.argv[1:] if arguments is None else arguments, project)
+        return _dispatch(arguments, project)
     except KeyboardInterrupt:
         from ssh_guard.gate.result import INTERRUPTED
 
@@ -20,11 +21,9 @@ def main(arguments: list[str] | None = None, project: str | None = None) -> int:
     except BrokenPipeError:
         return _READER_GONE
     except ConfigError as error:
-        from ssh_guard.cli import output
-        from ssh_guard.gate.result import FAILED
+        from ssh_guard.cli import failure
 
-        output.say(error.reason, error.hint)
-        return FAILED
+        return failure.misconfigured(arguments, error.reason, error.hint)
 
 
 def _dispatch(arguments: list[str], project: str | None) -> int:

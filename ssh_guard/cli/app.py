@@ -9,7 +9,9 @@ from ssh_guard.cli import (
     approve,
     audit,
     check,
+    failure,
     file_help,
+    help_pages,
     host,
     install,
     output,
@@ -19,6 +21,7 @@ from ssh_guard.cli import (
     secret,
     trust,
 )
+from ssh_guard.cli.completion import completion
 from ssh_guard.cli.console import console
 from ssh_guard.cli.doctor import doctor
 from ssh_guard.cli.enforce import enforce
@@ -30,7 +33,7 @@ from ssh_guard.cli.runbook_options import INSPECT
 from ssh_guard.cli.share import share, terminal_help
 from ssh_guard.cli.sql_options import SQL
 from ssh_guard.cli.tunnel import tunnel
-from ssh_guard.gate.result import REFUSED
+from ssh_guard.gate.result import INTERRUPTED, WRONG_USAGE
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("run", add_help_option=False)(run_help.run)
@@ -58,6 +61,9 @@ app.command()(doctor)
 app.command()(enforce)
 app.command()(install.install)
 app.command()(install.uninstall)
+app.command()(completion)
+app.command("help")(help_pages.show_help)
+help_pages.apply_to(app)
 
 
 @dataclass(frozen=True)
@@ -84,13 +90,25 @@ def _before_any_command(
     """Safe SSH for coding agents: they may look at a server, and change nothing without a person."""
     if refusal := refusal_of(context.obj.arguments):
         record_refusal(context.obj.arguments, refusal, context.obj.project)
-        output.say(f"refused: {refusal.reason}. Nothing ran.", refusal.hint)
-        raise typer.Exit(REFUSED)
+        raise typer.Exit(failure.refused(context.obj.arguments, refusal.reason, refusal.hint))
 
 
 def invoke(arguments: list[str], project: str | None) -> int:
+    settings = {"prog_name": "ssh-guard", "help_option_names": ["--help", "-h"], "standalone_mode": False}
     try:
-        app(arguments, prog_name="ssh-guard", obj=Invocation(arguments, project))
+        return app(arguments, obj=Invocation(arguments, project), **settings) or 0
+    except typer.TyperException as error:
+        return _misused(arguments, error)
+    except typer.Abort:
+        return INTERRUPTED
     except SystemExit as end:
         return end.code if isinstance(end.code, int) else int(end.code is not None)
-    return 0
+
+
+def _misused(arguments: list[str], error: typer.TyperException) -> int:
+    context, problem = getattr(error, "ctx", None), error.format_message()
+    if problem.startswith("Usage:"):  # A group with no command is answered with its help.
+        typer.echo(problem, err=True)
+        return WRONG_USAGE
+    problem = problem.removeprefix("Invalid value: ")
+    return failure.misused(arguments, problem, f"See `{context.command_path if context else 'ssh-guard'} --help`.")

@@ -11,7 +11,7 @@ from ssh_guard.cli.host_options import Json
 from ssh_guard.cli.reports import say_how_it_ended
 from ssh_guard.gate import answers, approvals
 from ssh_guard.gate.approvals import Waiting
-from ssh_guard.gate.result import REFUSED, WRONG_USAGE, Result
+from ssh_guard.gate.result import REFUSED, Result
 from ssh_guard.gate.showing import lines_of
 
 Id = Annotated[str | None, typer.Argument(metavar="[ID]", help="The request. Without it, each one that waits.")]
@@ -60,8 +60,8 @@ def _answer_each(
     entries: list[Waiting], verb: str, answer: Callable[[Waiting], Result], done: str, yes: bool, as_json: bool
 ) -> None:
     if yes and len(entries) > 1:
-        output.say(f"{len(entries)} requests are waiting, so --yes needs an ID: {', '.join(e.id for e in entries)}")
-        raise typer.Exit(WRONG_USAGE)
+        waiting = ", ".join(entry.id for entry in entries)
+        raise typer.BadParameter(f"{len(entries)} requests are waiting, so --yes needs an ID: {waiting}")
     statuses = {}
     for entry in entries:
         if yes:

@@ -38,15 +38,14 @@ def audit(
     ] = None,
     follow: Annotated[bool, typer.Option("--follow", help="Go on showing records as they come.")] = False,
     summary: Annotated[bool, typer.Option("--summary", help="Write an incident report.")] = False,
-    form: Annotated[Format, typer.Option("--format", help="markdown is for --summary.")] = Format.text,
+    form: Annotated[Format, typer.Option("--format", help="markdown implies --summary.")] = Format.text,
     as_json: Annotated[bool, typer.Option("--json", help="One object a record, or one for --summary.")] = False,
 ) -> None:
     """Search the record of decisions, or sum it up."""
     form = Format.json if as_json else form
+    summary = summary or form == Format.markdown
     if summary and follow:
-        raise typer.BadParameter("--summary and --follow do not go together")
-    if form == Format.markdown and not summary:
-        raise typer.BadParameter("--format markdown goes with --summary")
+        raise typer.BadParameter("a summary and --follow do not go together")
     query = search.Query(host, call, decision, client, _time(since, "--since"), _time(until, "--until"))
     damage = search.Damage()
     if summary:

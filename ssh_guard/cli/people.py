@@ -7,8 +7,8 @@ from ssh_guard.gate import audit
 from ssh_guard.gate.callers import is_person
 from ssh_guard.gate.decision import Decision, not_for_agents
 
-# Scripts and sshd call these, so only the hook keeps an agent from them.
-_WITHOUT_TERMINAL = ("enforce", "install")
+# Scripts, start-up files and sshd call these, so only the hook keeps an agent from them.
+_WITHOUT_TERMINAL = ("completion", "enforce", "install")
 
 
 def refusal_of(arguments: list[str]) -> Decision | None:

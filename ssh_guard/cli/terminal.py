@@ -11,16 +11,38 @@ from ssh_guard.terminal.client import DEFAULT_LINES, Terminals
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import NoReturn
+
     from ssh_guard.terminal.client import Fields
 
 SUMMARY = "Look at a terminal that the user shares, and run commands there."
+VERBS = {
+    "status": "List the shared terminals.",
+    "screen": "Print what the terminal shows.",
+    "scrollback": "Print the shell's last lines.",
+    "execute": "Run a judged command in the shell's directory, while it waits at its prompt.",
+    "input": "Type, once the user has handed the keyboard over. Ctrl-C always stops your own command.",
+}
 _WRONG_USAGE = 2
 _FAILED = 255
+
+
+class _WrongUsage(Exception):
+    pass
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise _WrongUsage(message, f"See `{self.prog} --help`.")
 
 
 def terminal(arguments: list[str], project: str | None) -> int:
     try:
         options = _parser().parse_args(arguments)
+    except _WrongUsage as error:
+        from ssh_guard.cli import failure
+
+        return failure.misused(arguments, *error.args)
     except SystemExit as end:
         return int(end.code or 0)
     terminals = Terminals(project, client())
@@ -43,23 +65,23 @@ def terminal(arguments: list[str], project: str | None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("ssh-guard terminal", description=SUMMARY, allow_abbrev=False)
+    parser = _Parser("ssh-guard terminal", description=SUMMARY, allow_abbrev=False)
     verbs = parser.add_subparsers(dest="verb", required=True, metavar="COMMAND")
 
-    def verb(name: str, summary: str) -> argparse.ArgumentParser:
-        each = verbs.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+    def verb(name: str) -> argparse.ArgumentParser:
+        each = verbs.add_parser(name, help=VERBS[name], description=VERBS[name], allow_abbrev=False)
         each.add_argument("-t", "--terminal", metavar="NUMBER|HOST", help="which one, if several are shared")
         each.add_argument("--json", action="store_true", help="print one JSON object")
         return each
 
-    verb("status", "List the shared terminals.")
-    verb("screen", "Print what the terminal shows.")
-    scrollback = verb("scrollback", "Print the shell's last lines.")
+    verb("status")
+    verb("screen")
+    scrollback = verb("scrollback")
     scrollback.add_argument("-n", "--lines", type=int, default=DEFAULT_LINES, help="how many (default %(default)s)")
-    execute = verb("execute", "Run a judged command in the shell's directory, while it waits at its prompt.")
+    execute = verb("execute")
     execute.add_argument("--timeout", type=_seconds, default=DEFAULT_TIMEOUT_SECONDS, metavar="SECONDS")
     execute.add_argument("command", nargs=argparse.REMAINDER, metavar="COMMAND", help="it comes after the options")
-    keys = verb("input", "Type, once the user has handed the keyboard over. Ctrl-C always stops your own command.")
+    keys = verb("input")
     keys.add_argument("text", nargs="?", default="", metavar="TEXT", help="typed as it is, before any keys")
     keys.add_argument("-k", "--key", action="append", default=[], help="Enter, Escape, Up, Ctrl-C…; may be repeated")
     return parser

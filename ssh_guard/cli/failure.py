@@ -1,0 +1,32 @@
+"""The end of a command that has no report of its own to give: in words, or with `--json` as one object."""
+
+from __future__ import annotations
+
+from ssh_guard.cli import output
+from ssh_guard.cli.reports import say_ending
+from ssh_guard.gate.result import FAILED, REFUSED, WRONG_USAGE
+
+
+def misconfigured(arguments: list[str], reason: str, hint: str) -> int:
+    if "--json" in arguments:
+        _show_json("config", reason, hint)
+    else:
+        output.say(reason, hint)
+    return FAILED
+
+
+def refused(arguments: list[str], reason: str, hint: str) -> int:
+    if "--json" in arguments:
+        _show_json("refused", reason, hint)
+    else:
+        say_ending("refused", reason, hint, "Nothing ran.")
+    return REFUSED
+
+
+def misused(arguments: list[str], problem: str, usage: str) -> int:
+    misconfigured(arguments, f"wrong usage: {problem}", usage)
+    return WRONG_USAGE
+
+
+def _show_json(error_kind: str, reason: str, hint: str) -> None:
+    output.show_json({"error_kind": error_kind, "reason": reason, "hint": hint or None})
