@@ -9,6 +9,7 @@ from ssh_guard.cli import output
 from ssh_guard.cli.file_options import VERBS
 from ssh_guard.cli.reports import masking_notice, say_how_it_ended
 from ssh_guard.cli.verbs import Arguments, accept_key
+from ssh_guard.config.values import is_host_name
 from ssh_guard.gate.callers import is_person
 from ssh_guard.gate.result import WRONG_USAGE, Result
 
@@ -28,6 +29,10 @@ def file(name: str, arguments: list[str], project: str | None) -> int:
         return invoke(["file", name, "--help"], project)
     if name == "get" and len(parsed.operands) == 1:
         parsed.operands.append(".")
+    if name in ("read", "ls", "find", "grep") and len(parsed.operands) == len(verb.operands) + 1:
+        *others, host, path = parsed.operands
+        if is_host_name(host):  # HOST PATH, as `logs` takes them.
+            parsed.operands = [*others, f"{host}:{path}"]
     if len(parsed.operands) != len(verb.operands):
         parsed.object(f"give {' and '.join(verb.operands)}")
     operands = dict(zip(verb.operands, parsed.operands, strict=False))

@@ -101,7 +101,7 @@ def add(
     if is_wizard:
         if project and not options["layer"]:
             layers = {PROJECT: "for this project", USER: "for you, in every project"}
-            options["layer"] = wizard.choice("Keep it", layers, PROJECT)
+            options["layer"] = wizard.choice("Where to keep this host", layers, PROJECT)
         check_new_name(Hosts(project), name, options["layer"])
     answers = _answers_from_flags(name, options)
     while True:

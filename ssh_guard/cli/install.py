@@ -11,6 +11,7 @@ import typer
 from ssh_guard.cli import output
 from ssh_guard.cli.host_options import Json
 from ssh_guard.config.errors import ConfigError
+from ssh_guard.config.hosts import Hosts
 from ssh_guard.config.paths import find_project
 from ssh_guard.install import project as project_files
 from ssh_guard.install import setup, user
@@ -29,9 +30,12 @@ ForUser = Annotated[bool, typer.Option("--user", help="In your own settings, for
 
 _NEXT_STEPS = """\
 Add a host, in the project:
-  cp ssh/hosts/_template.env ssh/hosts/web.env    (then fill it in)
-  ssh-guard host trust web
+  ssh-guard host add web
   ./ssh/connect.sh web uptime"""
+_NEXT_STEPS_WITH_HOSTS = """\
+There are hosts already. Check their files and sign in, in the project:
+  ssh-guard doctor
+  ssh-guard host test --all"""
 _NEXT_STEPS_FOR_USER = "Add a host with `ssh-guard host add`."
 _CODEX_NEEDS_MCP = "Codex's sandbox has no network, so the helper cannot connect from it. Run this again with --mcp."
 
@@ -77,7 +81,7 @@ def install(
             for path, text in setup.additions(client, project, mcp).items():
                 _show_text(f"\nWithout --register, add this to {path} yourself:\n\n{text.rstrip()}")
     advice = [CODEX in clients and not mcp and _CODEX_NEEDS_MCP, user.path_advice()]
-    for paragraph in filter(None, [*advice, _NEXT_STEPS if project else _NEXT_STEPS_FOR_USER]):
+    for paragraph in filter(None, [*advice, _next_steps(project)]):
         _show_text(f"\n{paragraph}")
 
 
@@ -120,6 +124,12 @@ def _uninstall(clients: list[Client], project: Path | None, program: bool) -> It
         yield from project_files.remove_files(project)
     if program:
         yield from user.remove()
+
+
+def _next_steps(project: Path | None) -> str:
+    if project is None:
+        return _NEXT_STEPS_FOR_USER
+    return _NEXT_STEPS_WITH_HOSTS if Hosts(str(project)).names() else _NEXT_STEPS
 
 
 def _chosen(names: list[str] | None, project: Path | None, for_user: bool) -> list[Client]:

@@ -39,6 +39,8 @@ def logs(arguments: list[str], project: str | None) -> int:
 
 def _request(parsed: Arguments, project: str | None) -> LogsRequest:
     """Reading the options here adds their faults to `parsed`."""
+    if len(parsed.operands) == 1:  # HOST:PATH, as `file` takes it.
+        parsed.operands = parsed.operands[0].split(":", 1)
     if len(parsed.operands) != len(LOGS.operands):
         parsed.object("give HOST and SOURCE")
     host, source, *_ = *parsed.operands, "", ""

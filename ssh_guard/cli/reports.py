@@ -18,7 +18,7 @@ def say_how_it_ended(result: Result, nothing_happened: str = "Nothing ran.") -> 
 
 def say_ending(error_kind: str | None, reason: str | None, hint: str | None, nothing_happened: str) -> None:
     if reason:
-        line = f"{_LEADS.get(error_kind or '', '')}{reason.rstrip('.')}."
+        line = f"{_LEADS.get(error_kind or '', '')}{reason.rstrip('.')}{'' if reason.endswith('?') else '.'}"
         if nothing_happened not in (hint or ""):
             line += f" {nothing_happened}"
         output.say(line)

@@ -84,6 +84,7 @@ def _option(flag: str, argument: str) -> str:
     value = text.removeprefix(name).lstrip().removeprefix("=").lstrip()
     for reserved in (*_OWN_KEYS, *_SET_BY_THE_GUARD):
         if name.lower() == reserved.lower() and reserved[0] != "-":
-            advice = f"use {_OWN_KEYS[reserved]} for that" if reserved in _OWN_KEYS else "the guard sets that itself"
+            own_key = _OWN_KEYS.get(reserved)
+            advice = f"use {own_key} for that" if own_key else "remove it, as the guard sets that itself"
             raise ValueError(f"holds {reserved}; {advice}")
     return f"{name}={value}" if name.isalnum() and text.startswith(name) and value else ""

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
     Compiled = TypeVar("Compiled")
 
+_CHARACTERS_TO_SEARCH = 256 * 1024
 _PASTED = {
     ("\u00a0",): "a no-break space",
     ("\u2018", "\u2019", "\u201c", "\u201d"): "a typographic quote",
@@ -43,11 +44,35 @@ def load(path: str, compile_table: Callable[[dict[str, Any]], Compiled], revisio
     try:
         compiled = compile_table(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
-        pasted = [name for marks, name in _PASTED.items() if any(mark in text for mark in marks)]
-        raise ConfigError(
-            f"{path}: {error}", f"It holds {pasted[0]}, as pasted text often does." if pasted else ""
-        ) from None
+        raise ConfigError(f"{path}: {error}", likely_cause(text, error)) from None
     except (ValueError, RecursionError) as error:
-        raise ConfigError(f"{path}: {error}") from None
+        line = _line_of(str(error), text, compile_table)
+        raise ConfigError(f"{path}, line {line}: {error}" if line else f"{path}: {error}") from None
     remember(memo_path, stamp, compiled)
     return compiled
+
+
+def likely_cause(text: str, error: Exception) -> str:
+    """What a person did to a file that is not TOML, where that can be told."""
+    for marks, name in _PASTED.items():
+        if any(mark in text for mark in marks):
+            return f"It holds {name}, as pasted text often does."
+    if "\r" in text.replace("\r\n", ""):
+        return "A line ends in a bare carriage return."
+    return "Text stands in quotes; true and false are in lower case." if "Invalid value" in str(error) else ""
+
+
+def _line_of(fault: str, text: str, compile_table: Callable[[dict[str, Any]], object]) -> int | None:
+    """tomllib keeps no positions, so drop lines from the end until the fault goes with them."""
+    import tomllib
+
+    end, allowance = len(text), _CHARACTERS_TO_SEARCH
+    while end and (allowance := allowance - end) > 0:
+        end = text.rfind("\n", 0, end - 1) + 1
+        try:
+            compile_table(tomllib.loads(text[:end]))
+        except (ValueError, RecursionError) as error:
+            if isinstance(error, tomllib.TOMLDecodeError) or str(error) == fault:
+                continue
+        return text.count("\n", 0, end) + 1
+    return None

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ssh_guard.config.errors import ConfigError
+from ssh_guard.config.toml_file import likely_cause
 from ssh_guard.install.clients import COPILOT, OPENCODE, PI, Client, is_our_command
 from ssh_guard.install.files import line_ending, replace_with_backup, shipped
 from ssh_guard.install.settings_file import LEFT_ALONE
@@ -82,7 +83,8 @@ def read_toml(path: Path, data: bytes) -> dict[str, Any]:
     try:
         return tomllib.loads(data.decode("utf-8-sig"))
     except (ValueError, RecursionError) as error:
-        raise ConfigError(f"{path}: {error}", LEFT_ALONE) from None
+        cause = likely_cause(data.decode(errors="replace"), error)
+        raise ConfigError(f"{path}: {error}", f"{cause} {LEFT_ALONE}".lstrip()) from None
 
 
 def _table_for(data: bytes) -> bytes:

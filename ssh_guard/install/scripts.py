@@ -28,4 +28,5 @@ def place(path: Path, script: bytes, mode: int = 0o755) -> Iterator[str]:
 def remove(path: Path) -> Iterator[str]:
     if is_ours(path):
         path.unlink()
-        yield f"removed {path}"
+        earlier = Path(f"{path}.bak")
+        yield f"removed {path}" + (f"; what stood there before is {earlier.name}" if os.path.lexists(earlier) else "")

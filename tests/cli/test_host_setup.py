@@ -40,7 +40,7 @@ def left_behind(home):
 def start_wizard(guard, server, method):
     terminal = guard.at_terminal("host", "add")
     terminal.answer("A name", "web")
-    terminal.answer("Keep it [project]", "")
+    terminal.answer("Where to keep this host [project]", "")
     terminal.answer("Address", "not an address")
     terminal.answer("must be a host name", address(server))
     terminal.answer("Jump hosts", "")

@@ -20,6 +20,11 @@ def pip_settings():
     return {f"PIP_{name.upper().replace('-', '_')}": value.replace("\\n", " ") for name, value in settings}
 
 
+def _files_in(directory):
+    files = (path for path in directory.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+    return {path.relative_to(directory) for path in files}
+
+
 def test_the_lock_file_pins_every_dependency_and_names_no_index():
     lock = (REPOSITORY / "requirements.lock").read_text()
     project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]
@@ -50,6 +55,10 @@ def test_install_py_from_the_demo_to_the_uninstall(pip_settings, project, home):
     assert (result.returncode, result.stderr) == (0, "")
     assert "export PATH=" in result.stdout
     assert (project / ".pi/mcp.json").exists()
+    (package,) = home.glob(".local/share/ssh-guard/venv/lib/*/site-packages/ssh_guard")
+    assert _files_in(source / "ssh_guard") <= _files_in(package)
+    assert _files_in(source / "hooks") == _files_in(package / "install/shipped/hooks")
+    assert _files_in(source / "hosts") == _files_in(package / "install/shipped/hosts")
     shutil.rmtree(source)
     assert [ask_hook(project, command).returncode for command in ("echo ssh", "ssh web")] == [0, 2]
     command = home / ".local/bin/ssh-guard"

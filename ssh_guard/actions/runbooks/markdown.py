@@ -46,16 +46,18 @@ def read(text: str) -> dict[str, Any]:
 
 
 def _front_matter(text: str) -> object:
-    if re.search("(?:^ *|:)\u00a0", text, re.MULTILINE):
-        raise ValueError("the front matter holds a no-break space, as pasted text often does")
+    if found := re.search("(?:^ *|:)\u00a0", text, re.MULTILINE):
+        line = text.count("\n", 0, found.end()) + 1
+        raise ValueError(f"line {line}: the front matter holds a no-break space, as pasted text often does")
     try:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         advice = "Indent with spaces, and put a pattern, or a value with a colon, in single quotes"
         raise ValueError(f"line {line}: {error.problem}. {advice}") from None
-    except yaml.YAMLError:
-        raise ValueError("the front matter holds a control character") from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise ValueError(f"line {line}: the front matter holds a control character") from None
 
 
 def _steps(text: str) -> list[dict[str, Any]]:

@@ -1,0 +1,73 @@
+"""The slips of a first day, and of a project that comes from ssh-llm-connect."""
+
+import json
+
+import pytest
+
+HOST = "SSH_HOST=web.invalid\n"
+GOOD_RULE = '[[deny]]\ncommand = "top"\nreason = "it is slow"\n\n'
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        ("policy.toml", '# ours\n[environment.prod]\nmax-access = "approve"\nclients = ["pi"]\n', ", line 3: unknown"),
+        ("policy.toml", '[environment.prod]\nmax-access = "approve"', "`max_access`? Nothing ran."),
+        ("policy.toml", '\nclients = [\n  "pi",\n  5,\n]\n\n[audit]\nsyslog = false\n', ", line 2: "),
+        ("policy.toml", "max_access = approve\n", "Text stands in quotes"),
+        ("rules.toml", f'{GOOD_RULE}[[deny]]\nreason = "none"\n\n{GOOD_RULE}', ", line 5: deny"),
+        ("rules.toml", f'{GOOD_RULE}[queuectl]\noperands = "TEXT"\noptions = "-a"\n', ", line 6: queuectl"),
+    ],
+)
+def test_a_fault_in_policy_or_rules_is_named_with_its_line(guard, name, text, said):
+    guard.add_host("web", HOST)
+    (guard.project / "ssh" / name).write_text(text)
+    done = guard("run", "--dry-run", "web", "uptime")
+    assert done.returncode == 255
+    assert said in done.stderr.decode()
+
+
+@pytest.mark.parametrize("mark", ["\u00a0", " \x1b"])
+def test_a_pasted_character_in_a_runbook_is_named_with_its_line(guard, mark):
+    (guard.project / "ssh/runbooks").mkdir()
+    (guard.project / "ssh/runbooks/look.md").write_text(f"---\nhost: web\ndescription:{mark}x\n---\n```sh\nid\n```\n")
+    assert "look.md: line 3: " in guard("runbook", "show", "look").stderr.decode()
+
+
+def test_a_pasted_character_in_a_clients_toml_is_named(guard):
+    (guard.project / ".codex").mkdir()
+    (guard.project / ".codex/config.toml").write_text('model =\u00a0"x"\n')
+    assert b"a no-break space" in guard("install", "--client", "codex", "--mcp", "--register").stderr
+
+
+@pytest.mark.parametrize("command", [["logs"], ["file", "read"], ["file", "grep", "full"]], ids=" ".join)
+def test_a_file_is_named_with_a_colon_or_a_space(guard, web, tmp_path, command):
+    log = tmp_path / "app.log"
+    log.write_text("the disk is full\n")
+    apart, joined = guard(*command, "web", str(log)), guard(*command, f"web:{log}")
+    assert b"the disk is full" in apart.stdout
+    assert apart.stdout == joined.stdout
+
+
+def test_markdown_is_enough_to_ask_for_the_report(guard):
+    guard.add_host("web", HOST)
+    guard("run", "web", "touch x")
+    report = guard("audit", "--format", "markdown").stdout
+    assert report.startswith(b"# ")
+    assert b"touch x" in report
+
+
+def test_taking_over_from_ssh_llm_connect_and_leaving_again(guard):
+    hook, settings = guard.project / ".claude/hooks/ssh-guard.sh", guard.project / ".claude/settings.json"
+    hook.parent.mkdir(parents=True)
+    hook.write_text("#!/bin/bash\nexit 0\n")
+    entry = {"matcher": "Bash", "hooks": [{"type": "command", "command": str(hook)}]}
+    settings.write_text(json.dumps({"hooks": {"PreToolUse": [entry]}}))
+    assert b"ssh-guard host add web" in guard("install").stdout
+    guard.add_host("web", f"{HOST}SSH_PORT=22\nSSH_PASSWORD=\nSSH_EXTRA_OPTS=\n")
+    assert b"ssh-guard host test --all" in guard("install", "--register").stdout
+    assert len(json.loads(settings.read_text())["hooks"]["PreToolUse"]) == 1
+    assert guard("run", "--dry-run", "web", "uptime").returncode == 0
+    leaving = guard.at_terminal("uninstall")
+    assert leaving.status() == 0
+    assert "what stood there before is ssh-guard.sh.bak" in leaving.screen
