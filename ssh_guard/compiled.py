@@ -71,7 +71,7 @@ def pack(value: Any) -> bytes:
 
 
 def unpack(data: bytes) -> Any:
-    """Raises ValueError for any damage. marshal alone would give a wrong value, or take gigabytes for a wrong length."""
+    """Raises ValueError for any damage, on which marshal alone may give a wrong value or take gigabytes."""
     if _checksum(data[:-_CHECKSUM_BYTES]) != data[-_CHECKSUM_BYTES:]:
         raise ValueError("the checksum differs")
     return marshal.loads(data)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 from ssh_guard.config.errors import ConfigError
@@ -12,6 +13,9 @@ _READER_GONE = 141
 def main(arguments: list[str] | None = None, project: str | None = None) -> int:
     """Return the exit status. `project` is found from the working directory unless it is given."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    for stream in sys.stdin, sys.stdout, sys.stderr:
+        if stream is None:  # It was closed, and the next file or connection would take its number.
+            os.set_inheritable(os.open(os.devnull, os.O_RDWR), True)
     try:
         return _dispatch(arguments, project)
     except KeyboardInterrupt:

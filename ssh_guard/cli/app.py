@@ -102,6 +102,8 @@ def invoke(arguments: list[str], project: str | None) -> int:
     except typer.Abort:
         return INTERRUPTED
     except SystemExit as end:
+        if isinstance(end.__context__, BrokenPipeError):  # typer makes that status 1.
+            raise end.__context__ from None
         return end.code if isinstance(end.code, int) else int(end.code is not None)
 
 

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from ssh_guard.cli import output
 from ssh_guard.cli.reports import say_ending
+from ssh_guard.config.errors import ConfigError
 from ssh_guard.gate.result import FAILED, REFUSED, WRONG_USAGE
 
 
 def misconfigured(arguments: list[str], reason: str, hint: str) -> int:
+    # What failed may be the output itself.
     if "--json" in arguments:
-        _show_json("config", reason, hint)
-    else:
+        with suppress(ConfigError, BrokenPipeError):
+            _show_json("config", reason, hint)
+            return FAILED
+    with suppress(ConfigError, BrokenPipeError):
         output.say(reason, hint)
     return FAILED
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from ssh_guard import fastjson
+from ssh_guard.config.errors import ConfigError
 from ssh_guard.visible import visible as visible
 
 STDOUT = 1
@@ -20,6 +21,10 @@ def write(descriptor: int, data: bytes) -> None:
             import select
 
             select.select((), (descriptor,), ())
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise ConfigError(f"cannot write the output: {error.strerror}") from None
 
 
 def show(line: str) -> None:
