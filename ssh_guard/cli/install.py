@@ -57,6 +57,9 @@ def install(
         raise typer.BadParameter("--print-settings changes nothing, so it does not go with --register")
     with _file_errors():
         project = None if for_user else project or Path.cwd()
+        if print_settings and as_json:
+            output.show_json({"settings": _settings(clients, project, mcp)})
+            return
         if print_settings:
             _show_text(setup.printed(clients, project, mcp))
             return
@@ -68,8 +71,8 @@ def install(
         active = {client: _has_hook(client, project) for client in clients}
     if as_json:
         report = {"project": project and str(project), "changes": changes, "registered": all(active.values())}
-        files = {str(path): text for each in clients for path, text in setup.additions(each, project, mcp).items()}
-        output.show_json(report | {"clients": {client.name: active[client] for client in clients}, "settings": files})
+        states = {client.name: active[client] for client in clients}
+        output.show_json(report | {"clients": states, "settings": _settings(clients, project, mcp)})
         return
     for client in clients:
         if not active[client]:
@@ -124,6 +127,10 @@ def _uninstall(clients: list[Client], project: Path | None, program: bool) -> It
         yield from project_files.remove_files(project)
     if program:
         yield from user.remove()
+
+
+def _settings(clients: list[Client], project: Path | None, mcp: bool) -> dict[str, str]:
+    return {str(path): text for each in clients for path, text in setup.additions(each, project, mcp).items()}
 
 
 def _next_steps(project: Path | None) -> str:

@@ -57,6 +57,22 @@ def test_markdown_is_enough_to_ask_for_the_report(guard):
     assert b"touch x" in report
 
 
+def test_the_report_does_not_count_an_approval_as_a_change(guard, web, sshd, tmp_path):
+    guard.add_host("app", sshd.host_file(SSH_ACCESS="approve"))
+    assert guard.at_terminal("host", "trust", "app", "--yes").status() == 0
+    for name in ("used", "unused"):
+        waiting = guard.run_json("app", f"touch {tmp_path}/{name}")[1]
+        assert guard.at_terminal("approve", waiting["id"], "--yes").status() == 0
+    assert guard("run", "app", f"touch {tmp_path}/used").returncode == 0
+    changes = json.loads(guard("audit", "--summary", "--json").stdout)["changes"]["records"]
+    assert [each["command"] for each in changes if each["action"] != "trust"] == [f"touch {tmp_path}/used"]
+
+
+def test_the_settings_of_several_clients_are_one_json_object(guard):
+    printed = guard("install", "--print-settings", "--json", "--client", "claude-code,codex", "--mcp").stdout
+    assert str(guard.project / ".codex/config.toml") in json.loads(printed)["settings"]
+
+
 def test_taking_over_from_ssh_llm_connect_and_leaving_again(guard):
     hook, settings = guard.project / ".claude/hooks/ssh-guard.sh", guard.project / ".claude/settings.json"
     hook.parent.mkdir(parents=True)

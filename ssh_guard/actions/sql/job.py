@@ -150,16 +150,17 @@ class Job:
 
     def _failure(self, status: int, said: str) -> Exception:
         engine, name = self.engine, self.host.name
+        line = " ".join(said.split())
         if any(words in said for words in engine.timeouts):
             reason = f"the deadline of {self.request.timeout:g} s passed, and the database stopped the statement"
             return TransportError("timeout", reason, "Ask for less, or allow more time with --timeout.", executed=True)
         if any(words in said for words in engine.sign_in_failures):
-            return TransportError("auth", f"the database refused the sign-in: {said}", _SIGN_IN_HINT.format(name))
+            return TransportError("auth", f"the database refused the sign-in: {line}", _SIGN_IN_HINT.format(name))
         if any(words in said for words in engine.connection_failures):
             hint = (
                 "If it runs in a container, name that with --docker. SSH_DB_HOST in the host's file gives an address."
             )
-            return TransportError("connect", f"the database does not answer on {name}: {said}", hint)
+            return TransportError("connect", f"the database does not answer on {name}: {line}", hint)
         if status == _NOT_FOUND:
             hint = "If the database runs in a container, name it with --docker."
             return ConfigError(f"{engine.programs[0]} was not found on {name}: {said}", hint)

@@ -12,6 +12,8 @@ from ssh_guard.readonly.verdict import READ
 LISTED = 200
 _MOST_NAMES = 1000
 _COUNTED = ("host", "client", "decision", "outcome")
+# An answer names a command, but runs nothing. The call that uses it has a record of its own.
+_ANSWERS = ("approve", "deny")
 _SECTIONS = ("changes", "stopped", "timeline")
 
 
@@ -69,5 +71,7 @@ def _sections_of(call: Record) -> tuple[str, ...]:
         return ("timeline",)
     if call["decision"] in ("refuse", "block", "ask"):
         return "timeline", "stopped"
+    if call["action"] in _ANSWERS:
+        return ("timeline",)
     may_have_run = call["outcome"] == STARTED or call.get("executed", False) is not False
     return ("timeline", "changes") if may_have_run and call["verdict"] != READ else ("timeline",)
