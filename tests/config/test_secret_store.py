@@ -218,7 +218,8 @@ def test_a_full_disk_loses_nothing(files, web, monkeypatch):
 
 
 def script(files, code):
-    start = f"import os; from ssh_guard.gate import secrets, handling; web = handling.Hosts({str(files.project)!r})"
+    imports = "import os; from ssh_guard.config.hosts import Hosts; from ssh_guard.gate import secrets"
+    start = f"{imports}; web = Hosts({str(files.project)!r})"
     return [sys.executable, "-c", f"{start}.resolve('web')\n{code}"]
 
 
