@@ -24,9 +24,9 @@ _CHECKSUM_BYTES = 8
 def load(name: str, sources: Iterable[str], build: Callable[[], Table]) -> Table:
     """The stored result of `build`, made anew if it is missing, damaged, or a source file has changed."""
     stamp = [(status.st_mtime_ns, status.st_size) for status in map(os.stat, sources)]
-    table: Table | None
     for path in _places(name):
-        if (table := recall(path, stamp)) is not None:
+        table: Table | None = recall(path, stamp)
+        if table is not None:
             return table
     table = build()
     remember(path, stamp, table, 0o644 if path.startswith(DIRECTORY) else 0o600)
