@@ -59,3 +59,9 @@ def test_a_certificate_stays():
     body = base64.encodebytes(bytes(range(256)) * 3).replace(b"\n", b"")
     data = b"-----BEGIN CERTIFICATE-----\n%b\n-----END CERTIFICATE-----\n" % b"\n".join(pieces_of(body, 64))
     assert mask(pieces_of(data, 1)) == (data, 0)
+
+
+def test_a_plus_at_the_end_of_a_line_is_part_of_the_key():
+    key = b"-----BEGIN PRIVATE KEY-----\n" + (b"Zz" * 31 + b"++\n") * 2 + b"-----END PRIVATE KEY-----\n"
+    masked, count = mask_at_every_cut(key)
+    assert (b"+" in masked, count) == (False, 1)

@@ -34,6 +34,8 @@ _FOLDED_BODY = rb"%b{0,80}((?:%b[\w,-]{1,80}%b{1,9}){0,2}[A-Za-z0-9+/]{16}(?:[A-
     _BREAK,
     _BREAK,
 )
+# What a program's source puts after a line. A `+` right behind the line is a part of it.
+_LINE_ENDING = rb"""(?!\+)(?:\\r)?(?:\\n)?["']?[ ,+.\\$]{0,3}$"""
 _SHORTEST_FULL_LINE = 40
 
 
@@ -63,7 +65,7 @@ def _body(*, is_new: bool, margin: int = 0) -> Follower:
     """Lines may stand behind a prefix, or in the quotes of a program's source."""
     line = yield None
     while True:
-        end = len(re.sub(rb"""(?:\\r)?(?:\\n)?["']?[ ,+.\\$]{0,3}$""", b"", line[-12:], count=1)) + len(line[:-12])
+        end = len(re.sub(_LINE_ENDING, b"", line[-12:], count=1)) + len(line[:-12])
         start = len(line[:end].rstrip(BASE64_BYTES))
         if end - start >= _SHORTEST_FULL_LINE:
             line = yield start, end, is_new
