@@ -154,17 +154,17 @@ def _lock(job: _Job) -> None:
             f"3. Prove with that key that {', '.join(proof.PROVED)}.",
             f"4. Set SSH_LOCKED_KEY in {host.path}.",
         )
-        archive = pack(policy)
+        archive, sent = pack(policy), revision(policy)
         if not host.is_locked:
             undo.callback(_take_back, job, archive, public_key)
         outcome.backup = server.place(archive, public_key, job.request.keys_file) or None
-        proof.prove(locked, revision(policy), directory, server.port, job.dialogue.ask_secret)
-        state.remember(host, revision(policy))
+        proof.prove(locked, sent, directory, server.port, job.dialogue.ask_secret)
+        state.remember(host, sent)
         if not host.is_locked:
             names_own = host.key_path or secrets.PASSWORD in secrets.where(host)
             job.write_to_host_file({"SSH_LOCKED_KEY": setting} | ({} if names_own else {"SSH_OWN_KEYS": "yes"}))
         undo.pop_all()
-    outcome.key, outcome.directory, outcome.revision = key_path, directory, revision(policy)
+    outcome.key, outcome.directory, outcome.revision = key_path, directory, sent
     outcome.proved = [*proof.PROVED]
     # A shared connection that the person's access has made would let any program of theirs past the lock.
     for endpoint in endpoint_of(host, own=True), endpoint_of(locked):
