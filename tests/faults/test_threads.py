@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 from tests.support.installed import REPOSITORY
+from tests.support.mcp import connected, over_stdio
 
 # In a new process, where nothing is loaded yet, and where the other threads run while one reads the list.
 FIRST_USE = """
@@ -48,3 +49,22 @@ def test_many_hosts_from_a_cold_process(site):
 
     assert [host["ok"] for host in results("host", "test", "--all", "--json")["hosts"]] == [True] * 12
     assert [host["stdout"] for host in results("run", "--all", "--json", "cat note")["hosts"]] == ["all is well\n"] * 12
+
+
+def test_all_kinds_of_tool_at_once_in_a_new_server(site):
+    database = {"engine": "sqlite", "db": f"{site.files}/app.db"}
+    calls = [
+        ("run", {"command": "sed -n p note | awk 1"}),
+        ("run", {"command": f"sqlite3 -readonly {site.files}/app.db 'select v from t'"}),
+        ("read_file", {"path": "note"}),
+        ("search_files", {"path": "note", "pattern": "well"}),
+        ("logs", {"source": f"{site.files}/note"}),
+        ("sql", {"statement": "select v from t", **database}),
+        ("inspect", {"topic": "book"}),
+        ("runbook", {"action": "run", "name": "book"}),
+    ]
+    parameters = over_stdio(site.project)
+    parameters.args = ["-c", IMPATIENT, "mcp"]
+    with connected(parameters) as call:
+        for started in [call.start(tool, host="web", **arguments) for tool, arguments in calls * 2]:
+            assert "all is well" in json.dumps(started.result(120).structured_content)
