@@ -10,20 +10,20 @@ from ssh_guard.config.errors import ConfigError
 from ssh_guard.gate.result import FAILED, REFUSED, WRONG_USAGE
 
 
-def misconfigured(arguments: list[str], reason: str, hint: str) -> int:
+def misconfigured(arguments: list[str], reason: str, hint: str, **fields: object) -> int:
     # What failed may be the output itself.
     if "--json" in arguments:
         with suppress(ConfigError, BrokenPipeError):
-            _show_json("config", reason, hint)
+            _show_json("config", reason, hint, fields)
             return FAILED
     with suppress(ConfigError, BrokenPipeError):
         output.say(reason, hint)
     return FAILED
 
 
-def refused(arguments: list[str], reason: str, hint: str) -> int:
+def refused(arguments: list[str], reason: str, hint: str, **fields: object) -> int:
     if "--json" in arguments:
-        _show_json("refused", reason, hint)
+        _show_json("refused", reason, hint, fields)
     else:
         say_ending("refused", reason, hint, "Nothing ran.")
     return REFUSED
@@ -34,5 +34,5 @@ def misused(arguments: list[str], problem: str, usage: str) -> int:
     return WRONG_USAGE
 
 
-def _show_json(error_kind: str, reason: str, hint: str) -> None:
-    output.show_json({"error_kind": error_kind, "reason": reason, "hint": hint or None})
+def _show_json(error_kind: str, reason: str, hint: str, fields: dict[str, object]) -> None:
+    output.show_json({**fields, "error_kind": error_kind, "reason": reason, "hint": hint or None})

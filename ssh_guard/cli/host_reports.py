@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ssh_guard.cli import output, prompts
+from ssh_guard.cli import failure, output, prompts
 from ssh_guard.cli.host_options import Json, Name
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.hosts import Hosts
@@ -56,11 +56,7 @@ def show(context: typer.Context, name: Name, as_json: Json = False) -> None:
     try:
         report = details(Hosts(context.obj.project).resolve(name), context.obj.project)
     except (ConfigError, TransportError) as error:
-        if as_json:
-            output.show_json({"name": name, "error_kind": "config", "reason": error.reason, "hint": error.hint or None})
-        else:
-            output.say(error.reason, error.hint)
-        raise typer.Exit(FAILED) from None
+        raise typer.Exit(failure.misconfigured(context.obj.arguments, error.reason, error.hint, name=name)) from None
     if as_json:
         output.show_json(report)
         return

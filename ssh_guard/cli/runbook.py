@@ -4,13 +4,13 @@ from typing import Annotated, Any
 
 import typer
 
-from ssh_guard.cli import output, prompts
+from ssh_guard.cli import failure, output, prompts
 from ssh_guard.cli.file_help import help_command
 from ssh_guard.cli.host_options import Json
 from ssh_guard.cli.runbook_options import RUN, values_in
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.gate.decision import NotAllowed
-from ssh_guard.gate.result import FAILED, REFUSED
+from ssh_guard.gate.result import REFUSED
 
 app = typer.Typer(
     no_args_is_help=True, rich_markup_mode=None, help="Steps that are written down once, and run by name."
@@ -46,7 +46,7 @@ def show(
     try:
         shown = preview(name, host, _values(param), context.obj.project)
     except (ConfigError, NotAllowed) as error:
-        raise _failure(error, as_json) from None
+        raise _failure(error, context) from None
     if as_json:
         output.show_json(shown)
         return
@@ -83,7 +83,7 @@ def trust(
         if digest is not None and digest.strip().lower() != offer.digest:
             raise ConfigError(f"the digest of {name} is {offer.digest}", "Look at the runbook again.")
     except ConfigError as error:
-        raise _failure(error, as_json) from None
+        raise _failure(error, context) from None
     path = offer.runbook.path
     lines = [
         f"{path} would let an agent run these steps:",
@@ -95,7 +95,7 @@ def trust(
     if withdraw or yes or prompts.confirm("Trust this runbook?", *lines):
         result = offer.record(given=not withdraw)
         if result.error_kind:
-            raise _failure(ConfigError(result.reason or "", result.hint or ""), as_json)
+            raise _failure(ConfigError(result.reason or "", result.hint or ""), context)
     if as_json:
         output.show_json({"name": name, "path": path, "digest": offer.digest, "trusted": offer.is_given})
     else:
@@ -117,10 +117,6 @@ def _show_step(number: int, step: dict[str, Any]) -> None:
         output.show(f"  $ {line.expandtabs()}")
 
 
-def _failure(error: ConfigError | NotAllowed, as_json: bool) -> typer.Exit:
-    cause, kind = (error.decision, "refused") if isinstance(error, NotAllowed) else (error, "config")
-    if as_json:
-        output.show_json({"executed": False, "error_kind": kind, "reason": cause.reason, "hint": cause.hint or None})
-    else:
-        output.say(cause.reason, cause.hint)
-    return typer.Exit(REFUSED if kind == "refused" else FAILED)
+def _failure(error: ConfigError | NotAllowed, context: typer.Context) -> typer.Exit:
+    cause, end = (error.decision, failure.refused) if isinstance(error, NotAllowed) else (error, failure.misconfigured)
+    return typer.Exit(end(context.obj.arguments, cause.reason, cause.hint, executed=False))

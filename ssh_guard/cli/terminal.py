@@ -6,7 +6,7 @@ import argparse
 
 from ssh_guard.cli import output
 from ssh_guard.gate.callers import client
-from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS
+from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS, timeout_problem
 from ssh_guard.terminal.client import DEFAULT_LINES, Terminals
 
 TYPE_CHECKING = False
@@ -89,11 +89,12 @@ def _parser() -> argparse.ArgumentParser:
 
 def _seconds(text: str) -> float:
     try:
-        if 0 < float(text) < float("inf"):
-            return float(text)
+        seconds = float(text)
     except ValueError:
-        pass
-    raise argparse.ArgumentTypeError("it must be a number of seconds above 0")
+        seconds = 0
+    if problem := timeout_problem("it", seconds):
+        raise argparse.ArgumentTypeError(problem)
+    return seconds
 
 
 def _list(statuses: list[Fields], *, as_json: bool) -> int:

@@ -12,7 +12,6 @@ from ssh_guard.transport.control import Control, client_command
 from ssh_guard.transport.endpoint import Endpoint, Places
 from ssh_guard.transport.errors import TransportError
 from tests.support.sshd import find_program, has_private_accounts
-from tests.support.waiting import eventually as eventually
 
 needs_accounts = pytest.mark.skipif(not has_private_accounts(), reason="sshd checks passwords only as root")
 
