@@ -10,9 +10,7 @@ from tests.support.app_log import entries
 
 SIZE = 10**9
 # Logs of other kinds, each as its ordinary line and its error. One line in a hundred is an error.
-_ACCESS = (
-    '10.0.{s}.9 - - [01/Mar/2026:10:{s:02}:00 +0000] "GET /item/{n} HTTP/1.1" %d 512 "-" "Mozilla/5.0 (X11)"'
-)
+_ACCESS = '10.0.{s}.9 - - [01/Mar/2026:10:{s:02}:00 +0000] "GET /item/{n} HTTP/1.1" %d 512 "-" "Mozilla/5.0 (X11)"'
 _JSON = '{{"level":"%s","ts":1772359200.{n},"caller":"srv/handler.go:88","msg":"%s","trace":"{id:032x}"}}'
 _SYSLOG = "Mar  1 10:{s:02}:00 web1 postfix/smtp[{n}]: %s"
 SHAPES = {
