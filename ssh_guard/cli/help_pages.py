@@ -1,12 +1,14 @@
 """How `--help` reads: the commands in groups, and operands as a manual writes them, without Python's types."""
 
+import re
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperArgument, TyperCommand, TyperGroup
+from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
 
 from ssh_guard.cli.terminal import terminal
 
+_RANGE = re.compile(r"(?:; )?(?:[\d.]+<=?)?x[<>]=?[\d.]+(?=\]$)")
 GROUPS = {
     "Start here": {
         "install": "Guard a project: the helper, the hook, the client's settings.",
@@ -54,9 +56,8 @@ class Command(TyperCommand):
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         _section(formatter, "Arguments", [(operand_name(each), each.help) for each in operands_of(self) if each.help])
-        options = (each for each in self.get_params(ctx) if not isinstance(each, TyperArgument))
-        records = filter(None, (each.get_help_record(ctx) for each in options))
-        _section(formatter, "Options", [(name.replace("<", "").replace(">", ""), text) for name, text in records])
+        options = (each for each in self.get_params(ctx) if isinstance(each, TyperOption) and not each.hidden)
+        _section(formatter, "Options", [_option_row(each, ctx) for each in options])
 
 
 class Group(TyperGroup):
@@ -103,6 +104,12 @@ def show_help(
             raise typer.BadParameter(f"`{page.command_path}` has no command {name!r}")
         page = typer.Context(command, parent=page, info_name=name)
     typer.echo(page.get_help())
+
+
+def _option_row(option: TyperOption, context: Any) -> tuple[str, str]:
+    flags, text = option.get_help_record(context) or ("", "")
+    flags = re.sub(r"<(?:str|int|float|path)(?: range)?>", str(option.name).upper(), flags)
+    return flags.replace("<", "").replace(">", ""), _RANGE.sub("", text).removesuffix("  []")
 
 
 def _section(formatter: Any, title: str, rows: list[tuple[str, str]]) -> None:

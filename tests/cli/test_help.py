@@ -31,6 +31,7 @@ def test_each_page_is_open_to_an_agent_and_reads_like_a_manual(guard, capfd, mon
     page = capfd.readouterr().out
     assert page.lower().startswith(" ".join(["usage: ssh-guard", *path]))
     assert not re.search(r"<\w+[>\[|]|\{[A-Z]|\.\.\.\]\.\.\.|[a-z,]\.\.\.$", page, re.MULTILINE)
+    assert not re.search(r"^  --[a-z-]+ (str|int|float)\b|x[<>]=", page, re.MULTILINE)
     assert main(["help", *path]) == 0
     assert capfd.readouterr().out == page
 
