@@ -1,8 +1,11 @@
 """The slips of a first day, and of a project that comes from ssh-llm-connect."""
 
 import json
+import shutil
 
 import pytest
+
+from tests.support.needs import need
 
 HOST = "SSH_HOST=web.invalid\n"
 GOOD_RULE = '[[deny]]\ncommand = "top"\nreason = "it is slow"\n\n'
@@ -71,6 +74,15 @@ def test_the_report_does_not_count_an_approval_as_a_change(guard, web, sshd, tmp
 def test_the_settings_of_several_clients_are_one_json_object(guard):
     printed = guard("install", "--print-settings", "--json", "--client", "claude-code,codex", "--mcp").stdout
     assert str(guard.project / ".codex/config.toml") in json.loads(printed)["settings"]
+
+
+def test_a_database_clients_complaint_is_one_line(guard, web, sshd, tmp_path):
+    need(shutil.which("psql"), "psql")
+    guard.add_host("db", sshd.host_file(SSH_DB_ENGINE="postgres", SSH_DB_HOST=tmp_path))
+    assert guard.at_terminal("host", "trust", "db", "--yes").status() == 0
+    answer = json.loads(guard("sql", "--json", "db", "select 1").stdout)
+    assert answer["error_kind"] == "connect"
+    assert answer["reason"].isprintable()
 
 
 def test_taking_over_from_ssh_llm_connect_and_leaving_again(guard):
