@@ -19,7 +19,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parent
 sys.path.insert(0, str(SOURCE))
 
-from ssh_guard.config.atomic import make_directory  # noqa: E402
+from ssh_guard.atomic import make_directory  # noqa: E402
 from ssh_guard.install.clients import CLAUDE_CODE, CLIENTS, named  # noqa: E402
 from ssh_guard.install.setup import printed  # noqa: E402
 from ssh_guard.install.user import private_environment  # noqa: E402

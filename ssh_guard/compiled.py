@@ -57,7 +57,7 @@ def recall(path: str, stamp: object) -> Any:
 
 
 def remember(path: str, stamp: Any, value: Any, mode: int = 0o600) -> None:
-    from ssh_guard.config.atomic import write_file
+    from ssh_guard.atomic import write_file
 
     try:
         write_file(path, pack((stamp, value)), mode)

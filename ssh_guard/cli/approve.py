@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from ssh_guard.cli import output, prompts
-from ssh_guard.cli.host_options import Json
 from ssh_guard.cli.reports import say_how_it_ended
+from ssh_guard.cli.shared_options import Json
 from ssh_guard.gate import answers, approvals
 from ssh_guard.gate.approvals import Waiting
 from ssh_guard.gate.result import REFUSED, Result

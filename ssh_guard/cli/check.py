@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from ssh_guard.cli import output, verdicts
-from ssh_guard.cli.host_options import Json
+from ssh_guard.cli.shared_options import Json
 from ssh_guard.gate.result import REFUSED
 
 # All that follows the command's first word is the command, as in `run`.

@@ -6,7 +6,7 @@ from pathlib import Path
 import typer
 
 from ssh_guard.cli import output
-from ssh_guard.cli.host_options import Json
+from ssh_guard.cli.shared_options import Json
 
 
 def doctor(context: typer.Context, as_json: Json = False) -> None:

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ssh_guard.cli import host_import, host_lock, host_reports, host_setup, output, prompts
-from ssh_guard.cli.host_options import Fingerprint, Json, Layer, Name, finish, stop_as_on_ctrl_c
 from ssh_guard.cli.secret_prompts import ask_secret, move_passwords
+from ssh_guard.cli.shared_options import Fingerprint, Json, Layer, Name, finish, stop_as_on_ctrl_c
 from ssh_guard.gate.request import TrustRequest
 
 if TYPE_CHECKING:
-    from ssh_guard.gate.enrolment import Review
-    from ssh_guard.gate.host_removal import Removal
+    from ssh_guard.actions.hosts.enrolment import Review
+    from ssh_guard.actions.hosts.host_removal import Removal
     from ssh_guard.transport.host_keys import HostKey
 
 app = typer.Typer(no_args_is_help=True, help="Set hosts up.")
@@ -36,7 +36,7 @@ def remove(
     as_json: Json = False,
 ) -> None:
     """Delete a host's file, secrets, trust and pinned key, and end its connection. For a person only."""
-    from ssh_guard.gate.host_removal import RemoveRequest, remove_host
+    from ssh_guard.actions.hosts.host_removal import RemoveRequest, remove_host
 
     def confirm(removal: Removal) -> bool:
         output.say(removal.warning)
@@ -61,7 +61,7 @@ def trust(
     as_json: Json = False,
 ) -> None:
     """Pin a host's key, accept what its file grants, and store its passwords. For a person only."""
-    from ssh_guard.gate.enrolment import trust_host
+    from ssh_guard.actions.hosts.enrolment import trust_host
 
     keys: list[dict[str, str]] = []
     reviews: list[Review] = []

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ssh_guard.cli import output, prompts
-from ssh_guard.cli.host_options import Json, Layer, finish, stop_as_on_ctrl_c
+from ssh_guard.cli.shared_options import Json, Layer, finish, stop_as_on_ctrl_c
 from ssh_guard.config.values import items
 
 if TYPE_CHECKING:
@@ -27,8 +27,8 @@ def import_hosts(
     as_json: Json = False,
 ) -> None:
     """Make read-only hosts from your SSH config or an inventory. Without names, it asks. For a person only."""
+    from ssh_guard.actions.hosts import host_import
     from ssh_guard.config.sources import ansible, ssh_config
-    from ssh_guard.gate import host_import
     from ssh_guard.gate.result import Result
 
     if (config and inventory) or (names and every):

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ssh_guard.cli import output, prompts
-from ssh_guard.cli.host_options import Json, Name, finish, stop_as_on_ctrl_c
 from ssh_guard.cli.secret_prompts import ask_secret
+from ssh_guard.cli.shared_options import Json, Name, finish, stop_as_on_ctrl_c
 
 if TYPE_CHECKING:
     from ssh_guard.actions.lock.locking import Consent
@@ -33,8 +33,8 @@ def lock(
     as_json: Json = False,
 ) -> None:
     """Give the agent a key that the server keeps to reading, or bring a lock up to date. For a person only."""
+    from ssh_guard.actions.hosts.host_setup import Dialogue
     from ssh_guard.actions.lock import locking
-    from ssh_guard.gate.host_setup import Dialogue
 
     stop_as_on_ctrl_c()
     request = locking.LockRequest(name, context.obj.project, python=python, keys_file=authorized_keys)
@@ -51,8 +51,8 @@ def lock(
 
 def unlock(context: typer.Context, name: Name, python: Python = None, yes: Yes = False, as_json: Json = False) -> None:
     """Remove the agent's key and the guard from the server. For a person only."""
+    from ssh_guard.actions.hosts.host_setup import Dialogue
     from ssh_guard.actions.lock import locking
-    from ssh_guard.gate.host_setup import Dialogue
 
     stop_as_on_ctrl_c()
     request = locking.UnlockRequest(name, context.obj.project, python=python)

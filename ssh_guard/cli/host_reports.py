@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ssh_guard.cli import failure, output, prompts
-from ssh_guard.cli.host_options import Json, Name
+from ssh_guard.cli.shared_options import Json, Name
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.hosts import Hosts
 from ssh_guard.config.selection import select
@@ -15,7 +15,7 @@ from ssh_guard.gate.result import FAILED
 from ssh_guard.transport.errors import TransportError
 
 if TYPE_CHECKING:
-    from ssh_guard.gate.host_check import Check
+    from ssh_guard.actions.hosts.host_check import Check
 
 Groups = Annotated[list[str] | None, typer.Option("--group", metavar="GROUP", help="Hosts in one of these groups.")]
 Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="KEY[=VALUE]", help="Hosts with all of these tags.")]
@@ -32,7 +32,7 @@ def list_hosts(
     as_json: Json = False,
 ) -> None:
     """List the hosts, and what an agent may do on each."""
-    from ssh_guard.gate.host_directory import listing
+    from ssh_guard.actions.hosts.host_directory import listing
 
     hosts = Hosts(context.obj.project)
     report = listing(
@@ -51,7 +51,7 @@ def list_hosts(
 
 def show(context: typer.Context, name: Name, as_json: Json = False) -> None:
     """Show a host's settings, and where each came from. No secret is printed."""
-    from ssh_guard.gate.host_directory import details
+    from ssh_guard.actions.hosts.host_directory import details
 
     try:
         report = details(Hosts(context.obj.project).resolve(name), context.obj.project)
@@ -80,7 +80,7 @@ def test(
     as_json: Json = False,
 ) -> None:
     """Sign in, and show the method, the OS, the latency and the tools that are missing."""
-    from ssh_guard.gate.host_check import check_host, check_hosts
+    from ssh_guard.actions.hosts.host_check import check_host, check_hosts
 
     project = context.obj.project
     is_filtered = bool(groups or tags or environments)

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn
 import typer
 
 from ssh_guard.cli import output, prompts
-from ssh_guard.cli.host_options import Fingerprint, Json, Layer, Name, finish, stop_as_on_ctrl_c
+from ssh_guard.cli.shared_options import Fingerprint, Json, Layer, Name, finish, stop_as_on_ctrl_c
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.hosts import PROJECT, USER, Hosts
 
 if TYPE_CHECKING:
+    from ssh_guard.actions.hosts.host_setup import Dialogue, Saved, Setup
     from ssh_guard.cli.host_wizard import Answers
-    from ssh_guard.gate.host_setup import Dialogue, Saved, Setup
     from ssh_guard.gate.result import Result
 
 # For each key of a host file: its flag, what that takes, and its help.
@@ -88,8 +88,8 @@ def add(
     **options: Any,
 ) -> None:
     """Set a host up: pin its key, sign in once, and save it. Without --host, it asks. For a person only."""
+    from ssh_guard.actions.hosts.host_setup import AddRequest, add_host, check_new_name
     from ssh_guard.cli import host_wizard as wizard
-    from ssh_guard.gate.host_setup import AddRequest, add_host, check_new_name
 
     stop_as_on_ctrl_c()
     project = context.obj.project
@@ -122,10 +122,10 @@ def edit(
     **options: Any,
 ) -> None:
     """Change a host, keeping its file's comments and order. An empty value unsets. For a person only."""
+    from ssh_guard.actions.hosts.host_setup import EditRequest, edit_host
     from ssh_guard.cli import host_wizard as wizard
     from ssh_guard.config.host_text import typed_values
     from ssh_guard.gate import secrets
-    from ssh_guard.gate.host_setup import EditRequest, edit_host
 
     stop_as_on_ctrl_c()
     if not set(forget or ()) <= secrets.KINDS.keys():
@@ -155,9 +155,9 @@ def edit(
 
 
 def _answers_from_flags(name: str, options: dict[str, Any]) -> Answers:
+    from ssh_guard.actions.hosts.host_setup import new_key_path, split_address
     from ssh_guard.cli import host_wizard as wizard
     from ssh_guard.config.sources.offer import key_path_from_here
-    from ssh_guard.gate.host_setup import new_key_path, split_address
     from ssh_guard.gate.secrets import PASSPHRASE, PASSWORD, SUDO
 
     if options["no_connect"] and options["fingerprint"]:
@@ -189,7 +189,7 @@ def _answers_from_flags(name: str, options: dict[str, Any]) -> Answers:
 
 
 def _setup(answers: Answers, options: dict[str, Any], present: dict[str, str] | None = None) -> Setup:
-    from ssh_guard.gate.host_setup import Setup
+    from ssh_guard.actions.hosts.host_setup import Setup
 
     return Setup(
         {key: value for key, value in answers.values.items() if not present or value != present.get(key, "")},
@@ -202,9 +202,9 @@ def _setup(answers: Answers, options: dict[str, Any], present: dict[str, str] | 
 
 
 def _dialogue(options: dict[str, Any]) -> Dialogue:
+    from ssh_guard.actions.hosts.host_setup import Dialogue
     from ssh_guard.cli import host_wizard as wizard
     from ssh_guard.cli.secret_prompts import ask_secret, ensure_backend
-    from ssh_guard.gate.host_setup import Dialogue
 
     def key_is_installed(line: str, failure: str) -> bool:
         preamble = [f"{failure}."] if failure else ["Add this line to ~/.ssh/authorized_keys on the server:", line]

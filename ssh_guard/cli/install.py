@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from ssh_guard.cli import output
-from ssh_guard.cli.host_options import Json
+from ssh_guard.cli.shared_options import Json
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.hosts import Hosts
 from ssh_guard.config.paths import find_project

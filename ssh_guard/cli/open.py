@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from ssh_guard.cli import output, prompts
-from ssh_guard.cli.host_options import Json, finish
 from ssh_guard.cli.secret_prompts import ask_secret
+from ssh_guard.cli.shared_options import Json, finish
 from ssh_guard.gate.moments import seconds_in
 from ssh_guard.transport.lease import Lease
 
@@ -22,7 +22,7 @@ def open_host(
     as_json: Json = False,
 ) -> None:
     """Sign in once, with a second factor or a passphrase, and let the agent use that connection. For a person only."""
-    from ssh_guard.gate import opening
+    from ssh_guard.actions.hosts import opening
 
     seconds = _seconds_in(duration)
     if name is None:
@@ -41,7 +41,7 @@ def close(
     as_json: Json = False,
 ) -> None:
     """End what `open` began, and the commands that run through it. For a person only."""
-    from ssh_guard.gate import opening
+    from ssh_guard.actions.hosts import opening
 
     result, closed = opening.close(opening.CloseRequest(name, context.obj.project))
     names = [lease.about["host"] for lease in closed]

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ssh_guard.cli import output
-from ssh_guard.cli.host_options import Json
+from ssh_guard.cli.shared_options import Json
 from ssh_guard.config.errors import nearest
 from ssh_guard.config.rules import Rules
 from ssh_guard.readonly.rule import Rule

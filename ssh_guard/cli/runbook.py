@@ -6,8 +6,8 @@ import typer
 
 from ssh_guard.cli import failure, output, prompts
 from ssh_guard.cli.file_help import help_command
-from ssh_guard.cli.host_options import Json
 from ssh_guard.cli.runbook_options import RUN, values_in
+from ssh_guard.cli.shared_options import Json
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.gate.decision import NotAllowed
 from ssh_guard.gate.result import REFUSED

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from ssh_guard.cli import output, prompts
-from ssh_guard.cli.host_options import Json
 from ssh_guard.cli.secret_prompts import ask_secret, ensure_backend
+from ssh_guard.cli.shared_options import Json
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.hosts import Host, Hosts
 from ssh_guard.config.secrets import catalog

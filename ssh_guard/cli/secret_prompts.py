@@ -2,11 +2,11 @@
 
 from getpass import getpass
 
+from ssh_guard.actions.hosts import secret_backend
 from ssh_guard.cli import output, prompts
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.hosts import Host
 from ssh_guard.config.secrets.catalog import BACKENDS, KEYRING, PASSPHRASE_VAULT, VAULT
-from ssh_guard.gate import secret_backend
 
 
 def ask_secret(prompt: str) -> str:

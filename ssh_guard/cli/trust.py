@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ssh_guard.cli import output, prompts
-from ssh_guard.cli.host_options import Json
+from ssh_guard.cli.shared_options import Json
 from ssh_guard.config import policy, rules
 from ssh_guard.config import trust as records
 from ssh_guard.gate.result import REFUSED

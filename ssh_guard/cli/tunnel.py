@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ssh_guard.cli import output, prompts
-from ssh_guard.cli.host_options import finish, stop_as_on_ctrl_c
+from ssh_guard.cli.shared_options import finish, stop_as_on_ctrl_c
 
 if TYPE_CHECKING:
     from ssh_guard.transport.forwards import Forward
@@ -25,8 +25,8 @@ def tunnel(
     ] = False,
 ) -> None:
     """Forward ports of this machine's loopback through a host, until Ctrl-C. For a person only."""
+    from ssh_guard.actions.hosts.tunnel import TunnelRequest, open_tunnel
     from ssh_guard.cli.secret_prompts import ask_secret
-    from ssh_guard.gate.tunnel import TunnelRequest, open_tunnel
     from ssh_guard.transport.forwards import shown
 
     def on_open(listening: list[Forward]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
-from ssh_guard.config.atomic import make_directory
+from ssh_guard.atomic import make_directory
 
 
 @contextmanager

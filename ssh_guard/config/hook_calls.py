@@ -13,7 +13,7 @@ def record(client: str, project: str) -> None:
         try:
             os.utime(_path(client, project))
         except FileNotFoundError:
-            from ssh_guard.config.atomic import write_file
+            from ssh_guard.atomic import write_file
 
             write_file(_path(client, project), b"")
     except OSError:

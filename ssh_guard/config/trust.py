@@ -27,7 +27,7 @@ def is_trusted(path: str, terms: dict[str, str]) -> bool:
 def accept(path: str, terms: dict[str, str]) -> None:
     import tomli_w
 
-    from ssh_guard.config.atomic import write_file
+    from ssh_guard.atomic import write_file
 
     record = {"format": FORMAT, "digest": _digest_of(terms), "file": _identity(path), "terms": terms}
     try:

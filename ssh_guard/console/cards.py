@@ -4,13 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
+from ssh_guard.actions.hosts import host_directory
+from ssh_guard.actions.hosts.host_check import Check
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.hosts import Host, Hosts
 from ssh_guard.config.selection import select
 from ssh_guard.console.rendering import Reply, render
-from ssh_guard.gate import host_directory
 from ssh_guard.gate.endpoints import lease_on
-from ssh_guard.gate.host_check import Check
 from ssh_guard.gate.limits import Limits, limits_in
 from ssh_guard.transport.errors import TransportError
 

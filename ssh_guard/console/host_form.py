@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
 
+from ssh_guard.actions.hosts.host_setup import Setup, new_key_path, split_address
 from ssh_guard.config import host_text, secret_files
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.host_file import KEYS
@@ -12,7 +13,6 @@ from ssh_guard.config.hosts import Hosts
 from ssh_guard.config.sources.offer import key_path_from_here
 from ssh_guard.console.rendering import render
 from ssh_guard.gate import masking
-from ssh_guard.gate.host_setup import Setup, new_key_path, split_address
 from ssh_guard.gate.secrets import PASSPHRASE, PASSWORD, SUDO
 
 

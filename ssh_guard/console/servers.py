@@ -3,17 +3,18 @@
 import time
 from collections.abc import Mapping
 
+from ssh_guard.actions.hosts import secret_backend
+from ssh_guard.actions.hosts.enrolment import Review, trust_host
+from ssh_guard.actions.hosts.host_check import Check, check_host, check_hosts
+from ssh_guard.actions.hosts.host_removal import RemoveRequest, remove_host
+from ssh_guard.actions.hosts.host_setup import AddRequest, Dialogue, EditRequest, add_host, edit_host
 from ssh_guard.config.hosts import Hosts
 from ssh_guard.console import host_form
 from ssh_guard.console.cards import Cards
 from ssh_guard.console.conversation import Conversation
 from ssh_guard.console.rendering import Reply, outcome, render
-from ssh_guard.gate import masking, secret_backend
+from ssh_guard.gate import masking
 from ssh_guard.gate.capture import Capture
-from ssh_guard.gate.enrolment import Review, trust_host
-from ssh_guard.gate.host_check import Check, check_host, check_hosts
-from ssh_guard.gate.host_removal import RemoveRequest, remove_host
-from ssh_guard.gate.host_setup import AddRequest, Dialogue, EditRequest, add_host, edit_host
 from ssh_guard.gate.plain_text import plain
 from ssh_guard.gate.request import RunRequest, TrustRequest
 from ssh_guard.gate.run import run

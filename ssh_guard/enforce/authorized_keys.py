@@ -7,7 +7,7 @@ import stat
 import time
 from pathlib import Path
 
-from ssh_guard.config.atomic import write_file
+from ssh_guard.atomic import write_file
 
 
 def set_line(path: Path, public_key: str, line: str | None) -> Path | None:

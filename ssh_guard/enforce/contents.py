@@ -11,7 +11,7 @@ PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 _TREES = ("enforce", "gate/masking", "readonly", "shell")
 _FILES = (
     *("__init__.py", "compiled.py", "visible.py", "xdg.py", "gate/__init__.py"),
-    *("config/__init__.py", "config/atomic.py", "config/digest.py"),
+    *("config/__init__.py", "atomic.py", "config/digest.py"),
     *("transport/__init__.py", "transport/errors.py", "transport/launcher.py", "transport/sudo_launcher.py"),
 )
 

@@ -15,7 +15,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-from ssh_guard.config.atomic import make_directory, write_file
+from ssh_guard.atomic import make_directory, write_file
 from ssh_guard.enforce.authorized_keys import set_line
 
 START = "code/ssh_guard/enforce/start.py"

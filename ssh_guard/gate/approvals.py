@@ -14,8 +14,8 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ssh_guard.atomic import write_file
 from ssh_guard.config import paths
-from ssh_guard.config.atomic import write_file
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.file_lock import locked
 

@@ -16,7 +16,7 @@ LIFE_SECONDS = 15 * 60
 
 
 def issue(session: str, plan_hash: str) -> str:
-    from ssh_guard.config.atomic import write_file
+    from ssh_guard.atomic import write_file
 
     token = f"{digest(session)}.{os.urandom(16).hex()}"
     write_file(_path(digest(session)), _record(token, plan_hash))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ssh_guard.config.atomic import write_file
+from ssh_guard.atomic import write_file
 
 PACKAGE = Path(__file__).absolute().parent.parent
 

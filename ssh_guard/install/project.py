@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from ssh_guard.config.atomic import write_file
+from ssh_guard.atomic import write_file
 from ssh_guard.config.paths import project_hosts_directory
 from ssh_guard.install import gitignore, scripts
 from ssh_guard.install.files import PACKAGE, remove_empty_parents, shipped

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from ssh_guard.config.atomic import write_file
+from ssh_guard.atomic import write_file
 from ssh_guard.install.files import backup_path
 
 SIGNATURE = "# Written by `ssh-guard install`."

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from ssh_guard.config.atomic import write_file
+from ssh_guard.atomic import write_file
 from ssh_guard.transport.deadline import Deadline
 from ssh_guard.transport.diagnosis import diagnose, greet, unspoken_reason, was_denied
 from ssh_guard.transport.endpoint import Endpoint, Places

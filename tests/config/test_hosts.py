@@ -4,8 +4,8 @@ import tomllib
 
 import pytest
 
+from ssh_guard.atomic import write_file
 from ssh_guard.config import paths, trust
-from ssh_guard.config.atomic import write_file
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.hosts import Hosts
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ssh_guard.gate.enrolment import trust_host
+from ssh_guard.actions.hosts.enrolment import trust_host
 from ssh_guard.gate.handling import handle
 from ssh_guard.gate.request import Request, RunRequest, ShellRequest, TrustRequest
 from ssh_guard.gate.run import run

@@ -57,7 +57,7 @@ class Memory:
 
     def keep(self, started: float, boot: str, sections: object, masked: int, *, beyond_connection: bool) -> None:
         """Looking the host's keys up takes longer than an inspection, so it is done only `beyond_connection`."""
-        from ssh_guard.config.atomic import write_file
+        from ssh_guard.atomic import write_file
 
         identity = {"boot": boot, "connection": self._connection(), "keys": self._keys() if beyond_connection else None}
         entry = {"format": FORMAT, "time": started, **identity, "sections": sections, "masked": masked}

@@ -6,6 +6,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ssh_guard.actions.hosts.host_setup import Dialogue, EditRequest, Setup, edit_host, new_key_path
 from ssh_guard.actions.lock import proof, state
 from ssh_guard.actions.lock.server import Server, own_access
 from ssh_guard.config.digest import digest
@@ -17,7 +18,6 @@ from ssh_guard.gate import handling, secrets
 from ssh_guard.gate.decision import REFUSE, Decision, NotAllowed
 from ssh_guard.gate.endpoints import endpoint_of, places
 from ssh_guard.gate.first_contact import with_known_keys
-from ssh_guard.gate.host_setup import Dialogue, EditRequest, Setup, edit_host, new_key_path
 from ssh_guard.gate.request import Request
 from ssh_guard.gate.result import Result
 from ssh_guard.transport import key_pair, master

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import tomli_w
 
-from ssh_guard.config import atomic, paths
+from ssh_guard import atomic
+from ssh_guard.config import paths
 from ssh_guard.config.digest import digest
 from ssh_guard.config.hosts import Host
 from ssh_guard.config.rules import Rules

@@ -8,8 +8,8 @@ import re
 from dataclasses import dataclass, field
 
 from ssh_guard.actions.sql.engines.base import Row
+from ssh_guard.atomic import write_file
 from ssh_guard.config import paths
-from ssh_guard.config.atomic import write_file
 from ssh_guard.config.digest import digest
 from ssh_guard.config.errors import ConfigError
 

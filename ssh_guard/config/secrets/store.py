@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Protocol
 
 from ssh_guard import fastjson
-from ssh_guard.config.atomic import write_file
+from ssh_guard.atomic import write_file
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.file_lock import locked
 from ssh_guard.config.secrets import catalog as catalogs

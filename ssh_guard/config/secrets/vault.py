@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from ssh_guard.config.atomic import write_file
+from ssh_guard.atomic import write_file
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.secrets.catalog import PASSPHRASE_VAULT, VAULT, Catalog, Locked, damaged, path_of
 

@@ -7,8 +7,8 @@ import stat
 from collections.abc import Mapping
 from pathlib import Path
 
+from ssh_guard.atomic import write_file
 from ssh_guard.config import env_file
-from ssh_guard.config.atomic import write_file
 from ssh_guard.config.errors import ConfigError
 
 _COMMENT_AFTER_QUOTES = re.compile(r"""[^=]*=\s*(?:'(?:\\'|[^'])*'|"(?:\\"|[^"])*")\s*(#.*)""")

@@ -85,7 +85,7 @@ def _append(line: bytes, *, durable: bool) -> None:
     try:
         descriptor = os.open(log_path(), flags, 0o600)
     except FileNotFoundError:
-        from ssh_guard.config.atomic import make_directory
+        from ssh_guard.atomic import make_directory
 
         make_directory(paths.state_directory())
         descriptor = os.open(log_path(), flags, 0o600)

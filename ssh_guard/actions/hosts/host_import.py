@@ -6,12 +6,12 @@ import os
 from collections.abc import Sequence
 from contextlib import ExitStack
 
+from ssh_guard.actions.hosts.host_setup import check_new_name, write_host_file
 from ssh_guard.config import host_text, values
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.hosts import Hosts
 from ssh_guard.config.sources.offer import Candidate, Offer
 from ssh_guard.gate import handling
-from ssh_guard.gate.host_setup import check_new_name, write_host_file
 from ssh_guard.gate.request import Request
 from ssh_guard.gate.result import Result
 from ssh_guard.readonly.wildcard import matches

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ssh_guard.config import atomic, trust
+from ssh_guard import atomic
+from ssh_guard.config import trust
 from ssh_guard.config.host_file import KEYS
 from ssh_guard.config.hosts import PROJECT, Host, Hosts
 from ssh_guard.gate import handling, secrets

@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from ssh_guard.actions.hosts.host_directory import sign_in_method
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.hosts import Host, Hosts
 from ssh_guard.gate.capture import Capture
-from ssh_guard.gate.host_directory import sign_in_method
 from ssh_guard.gate.request import RunRequest
 from ssh_guard.gate.result import Result
 from ssh_guard.gate.run import run

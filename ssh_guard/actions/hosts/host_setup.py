@@ -9,14 +9,15 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ssh_guard.config import atomic, host_text, trust, values
+from ssh_guard import atomic
+from ssh_guard.actions.hosts.enrolment import pin_keys
+from ssh_guard.actions.hosts.host_directory import jumping_through
+from ssh_guard.config import host_text, trust, values
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.host_file import KEYS, settings_in
 from ssh_guard.config.hosts import PROJECT, Host, Hosts
 from ssh_guard.gate import handling, masking, secrets
 from ssh_guard.gate.endpoints import endpoint_of, places
-from ssh_guard.gate.enrolment import pin_keys
-from ssh_guard.gate.host_directory import jumping_through
 from ssh_guard.gate.limits import limits_of
 from ssh_guard.gate.request import Request
 from ssh_guard.gate.result import Result

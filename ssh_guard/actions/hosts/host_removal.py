@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ssh_guard.actions.hosts.host_directory import every_file, jumping_through, route_to
 from ssh_guard.config import trust
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.hosts import Host, Hosts
@@ -17,7 +18,6 @@ from ssh_guard.config.secrets.binding import slot_of
 from ssh_guard.gate import handling
 from ssh_guard.gate.decision import REFUSE, Decision, NotAllowed
 from ssh_guard.gate.endpoints import endpoints_along, places
-from ssh_guard.gate.host_directory import every_file, jumping_through, route_to
 from ssh_guard.gate.request import Request
 from ssh_guard.gate.result import Result
 from ssh_guard.transport import lease, master
