@@ -75,4 +75,4 @@ def test_logs(site):
     assert call("logs", host="web", source=str(path), grep="started")["text"].endswith("INFO started\n")
     assert "2x" in call("logs", host="web", source=str(path), errors=True)["text"]
     wrong = call("logs", host="web", source=str(path), since="a while ago")
-    assert wrong["error_kind"] == "usage" and wrong["reason"].startswith("`since` takes")
+    assert wrong["error_kind"] == "usage" and wrong["reason"].startswith("`since`: 'a while ago' is no time")
