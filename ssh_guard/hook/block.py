@@ -32,7 +32,7 @@ def helper_hint(host: str = "", command: str = "") -> str:
     host = host.split("://")[-1].rpartition("@")[2].partition(":")[0]
     call = f"{quote(host) if _is_quotable(host) else 'HOST'} {quote(command) if _is_quotable(command) else _COMMAND}"
     return (
-        f"Read the server through the guard, from the project's root: ./ssh/connect.sh {call}\n"
+        f"Go through the guard, from the project's root: ./ssh/connect.sh {call}\n"
         "`ssh-guard host list` names the hosts, and `ssh-guard file get|put` copies. For a change, a tunnel or a "
         "shell, ask the user; do not look for another way round."
     )
