@@ -53,8 +53,12 @@ class Client:
         path.write_text(text)
 
 
+def process_state(pid):
+    return subprocess.run(["ps", "-o", "stat=", "-p", str(int(pid))], capture_output=True, text=True).stdout.strip()
+
+
 def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(int(pid))], capture_output=True, text=True).stdout.strip()
+    state = process_state(pid)
     return bool(state) and not state.startswith("Z")
 
 

@@ -3,6 +3,7 @@
 import os
 import random
 import shutil
+import signal
 import threading
 
 import pytest
@@ -11,11 +12,11 @@ from ssh_guard.readonly.classify import classify
 from ssh_guard.transport.deadline import Cancellation
 from ssh_guard.transport.errors import Cancelled, TransportError
 from ssh_guard.transport.sudo import Sudo
-from ssh_guard.transport.sudo_launcher import triples
+from ssh_guard.transport.sudo_launcher import BYTES, triples
 from tests.support.needs import need
 from tests.support.sudo_server import PASSWORD, SudoServer
 from tests.support.waiting import eventually
-from tests.transport.client import Client, is_running
+from tests.transport.client import Client, is_running, process_state
 
 WITHOUT_BASH = """
     mkdir /run/bin; for name in sudo awk od sleep head tail cat id sh pgrep; do ln -s $(command -v $name) /run/bin; done
@@ -160,12 +161,28 @@ def test_the_password_is_nowhere_that_the_command_can_look(client):
 
 
 def test_a_read_that_drains_the_launchers_pipes_gets_only_noise(client):
-    thief = "cat /proc/$b/fd/7 &"
-    error = client.refused(f"b=$(echo $SUDO_GUARD_BROKER | cut -d/ -f3); {thief} sleep 0.2; sudo id", timeout=3)
-    assert (error.kind, client.fetched) == ("timeout", 1)
-    assert len(client.stdout) > 500
-    assert b"c0rrect" not in client.stdout
-    assert triples(b"rect") not in client.stdout
+    def password_once_the_thief_is_the_only_reader():
+        # Otherwise the broker could win the race for its pipe, and the thief would have nothing to show.
+        thief = eventually(lambda: os.popen("pgrep -axf 'head -n 1 /proc/[0-9]+/fd/7'").read())
+        broker = int(thief.split("/")[2])
+        os.kill(broker, signal.SIGSTOP)
+        eventually(lambda: process_state(broker).startswith("T"))
+        return PASSWORD
+
+    def collect(data):
+        stolen.extend(data)
+        if stolen.endswith(b"\n"):
+            cancellation.cancel()
+
+    stolen, cancellation = bytearray(), Cancellation()
+    script = "b=$(echo $SUDO_GUARD_BROKER | cut -d/ -f3); head -n 1 /proc/$b/fd/7 & sudo -A id"
+    sudo = Sudo("web", password_once_the_thief_is_the_only_reader)
+    with pytest.raises(Cancelled):
+        client.run(script, client.endpoint(), sudo=sudo, stdout=collect, cancellation=cancellation)
+    cancellation.close()
+    assert len(stolen.split()) == BYTES
+    assert b"c0rrect" not in stolen
+    assert triples(b"rect") not in stolen
 
 
 def test_a_read_cannot_open_the_pipe_into_sudo(client):
