@@ -1,4 +1,4 @@
-"""Where the clients keep the files that can switch the hook off."""
+"""Where the clients keep the files that can switch the hook off, and those that register MCP servers."""
 
 from __future__ import annotations
 
@@ -29,6 +29,23 @@ _OF_THE_USER = {
     "opencode": ("plugins/ssh-guard.js",),
     "pi": ("extensions/ssh-guard.js", "settings.json", "trust.json"),
 }
+# Codex and Gemini CLI keep their servers in the settings above.
+MCP_IN_A_PROJECT = (
+    ".mcp.json",
+    ".cursor/mcp.json",
+    ".github/mcp.json",
+    ".opencode/opencode.json",
+    ".opencode/opencode.jsonc",
+    ".pi/mcp.json",
+    "opencode.json",
+    "opencode.jsonc",
+)
+_MCP_OF_THE_USER = {
+    "copilot": ("mcp-config.json",),
+    "cursor": ("mcp.json",),
+    "opencode": ("opencode.json", "opencode.jsonc"),
+    "pi": ("mcp.json",),
+}
 # A variable, its default, and the client's directory below that.
 _USER_DIRECTORIES = {
     "claude-code": ("CLAUDE_CONFIG_DIR", "~/.claude", ""),
@@ -47,9 +64,29 @@ def user_directory(client: str) -> str:
 
 
 def of_the_user() -> list[str]:
-    directories = {client: user_directory(client) for client in _OF_THE_USER}
-    files = [f"{directories[client]}/{name}" for client, names in _OF_THE_USER.items() for name in names]
-    return [*files, paths.CLAUDE_MANAGED_SETTINGS, *filter(None, [os.environ.get("CLAUDE_PLUGIN_ROOT")])]
+    plugin = filter(None, [os.environ.get("CLAUDE_PLUGIN_ROOT")])
+    return [*_located(_OF_THE_USER), paths.CLAUDE_MANAGED_SETTINGS, *plugin]
+
+
+def mcp_of_the_user() -> list[str]:
+    return [*_located(_MCP_OF_THE_USER), claude_user_file()]
+
+
+def claude_user_file() -> str:
+    return os.path.abspath(os.path.expanduser(f"{os.environ.get('CLAUDE_CONFIG_DIR') or '~'}/.claude.json"))
+
+
+def names_the_guard(path: str) -> bool:
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return False
+    with open(path, "rb") as file:
+        text = file.read()
+    return b"ssh-guard" in text or b"ssh_guard" in text
+
+
+def _located(files: dict[str, tuple[str, ...]]) -> list[str]:
+    directories = {client: user_directory(client) for client in files}
+    return [f"{directories[client]}/{name}" for client, names in files.items() for name in names]
 
 
 def everywhere_mark() -> str:

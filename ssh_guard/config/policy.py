@@ -20,7 +20,7 @@ _CHECKER = os.path.join(os.path.dirname(__file__), "policy_file.py")
 class PolicyFile:
     """`sections` holds a kind, a pattern and limits for each. `base` is where a relative path in it starts."""
 
-    __slots__ = ("base", "exempt", "hosts", "is_users", "path", "projects", "sections", "syslog")
+    __slots__ = ("base", "exempt", "hosts", "is_users", "path", "projects", "sections", "syslog", "wrappers")
 
     def __init__(self, path: str, table: dict[str, Any], base: str | None, *, is_users: bool) -> None:
         self.path = path
@@ -30,6 +30,7 @@ class PolicyFile:
         self.hosts: list[str] | None = table["hosts"]
         self.projects: dict[str, list[str]] = table["projects"]
         self.exempt: list[str] = table["exempt"]
+        self.wrappers: list[str] = table["wrappers"]
         self.syslog: bool = table["syslog"]
 
     @property
@@ -81,8 +82,7 @@ class Policy:
     __slots__ = ("files",)
 
     def __init__(self, project: str | None) -> None:
-        own = _read(os.path.join(paths.config_directory(), "policy.toml"), project, is_users=True)
-        self.files = [file for file in (own, project_file(project)) if file]
+        self.files = [file for file in (_user_file(project), project_file(project)) if file]
 
     @property
     def syslog(self) -> bool:
@@ -95,6 +95,10 @@ class Policy:
         return {entry for entry in entries if entry}
 
 
+def _user_file(project: str | None) -> PolicyFile | None:
+    return _read(os.path.join(paths.config_directory(), "policy.toml"), project, is_users=True)
+
+
 def project_file(project: str | None) -> PolicyFile | None:
     return _read(os.path.join(project, "ssh", "policy.toml"), project, is_users=False) if project else None
 
@@ -105,6 +109,18 @@ def exempt_in(project: str | None) -> set[str]:
         return Policy(project).exempt - {"ssh-guard", "connect.sh"}
     except (ConfigError, OSError, ValueError):
         return set()
+
+
+def wrappers_in(project: str | None) -> list[list[str]]:
+    """The words of each declared wrapper. They only tighten, so they need no trust. A broken file declares none."""
+    wrappers = []
+    for read in _user_file, project_file:
+        try:
+            file = read(project)
+        except (ConfigError, OSError, ValueError):
+            continue
+        wrappers += [entry.split() for entry in file.wrappers] if file else []
+    return wrappers
 
 
 def environment_name(label: str) -> str:

@@ -67,6 +67,15 @@ def _exempt(value: object) -> list[str]:
     return entries
 
 
+def _wrappers(value: object) -> list[str]:
+    entries = _texts(value)
+    for entry in entries:
+        name, *words = entry.split()
+        if "*" in name or "," in entry or any(word.startswith("-") or ("*" in word and word != "*") for word in words):
+            raise ValueError(f"takes a program and its subcommand, with * for an operand and no options: {entry!r}")
+    return entries
+
+
 _LIMITS: dict[str, Callable[[object], object]] = {
     "max_access": _access,
     "require_open": _switch,
@@ -93,11 +102,13 @@ def compile_policy(source: Table, *, is_users: bool) -> Table:
         if not directory.startswith(("/", "~")) or not table:
             raise ValueError('a project\'s section has its full path, as in [project."~/work/shop"], and `hosts`')
         projects[directory] = _read(table, {"hosts": _names}, f"project.{directory!r}")["hosts"]
+    hook = _read(source.get("hook", {}), {"exempt": _exempt, "wrappers": _wrappers}, "hook")
     return {
         "sections": [section for section in sections if section[2]],
         "hosts": _read({"hosts": source["hosts"]}, {"hosts": _names}, "")["hosts"] if "hosts" in source else None,
         "projects": projects,
-        "exempt": _read(source.get("hook", {}), {"exempt": _exempt}, "hook").get("exempt", []),
+        "exempt": hook.get("exempt", []),
+        "wrappers": hook.get("wrappers", []),
         "syslog": _read(source.get("audit", {}), {"syslog": _switch}, "audit").get("syslog", False),
     }
 

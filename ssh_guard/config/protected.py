@@ -45,15 +45,20 @@ RULES = Protection("says what the guard allows", _ASK)
 EXEMPT = Protection("is a script that policy exempts from the hook", _ASK)
 PROGRAM = Protection("is part of the guard", _ASK)
 SETTINGS = Protection("holds settings that can switch the guard's hook off", _ASK)
+MCP_SERVERS = Protection("can set how the guard's MCP server starts, and which hosts it has", _ASK)
 
 _LAUNCHERS = (".claude/hooks/ssh-guard.sh",)
+_CLIENT_FILES = {
+    **dict.fromkeys(client_files.IN_A_PROJECT, SETTINGS),
+    **dict.fromkeys(client_files.MCP_IN_A_PROJECT, MCP_SERVERS),
+}
 _IN_A_PROJECT = {
     "ssh/hosts": HOSTS,
     "ssh/rules.toml": RULES,
     "ssh/policy.toml": RULES,
     "ssh/connect.sh": PROGRAM,
     **dict.fromkeys(_LAUNCHERS, PROGRAM),
-    **dict.fromkeys(client_files.IN_A_PROJECT, SETTINGS),
+    **_CLIENT_FILES,
 }
 TOP_NAMES = {name.partition("/")[0] for name in _IN_A_PROJECT}
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
@@ -68,7 +73,7 @@ class Protected:
     Other guarded projects are protected too, once a path leads into them.
     """
 
-    __slots__ = ("_directories", "_own", "_parents", "_places", "_projects")
+    __slots__ = ("_directories", "_own", "_parents", "_places", "_prefixes", "_projects")
 
     def __init__(self, *directories: str) -> None:
         self._directories = directories
@@ -76,6 +81,7 @@ class Protected:
         self._parents: dict[str, str] = {}
         self._own: list[Found] | None = None
         self._places: dict[str, list[Found]] = {}
+        self._prefixes: dict[str, tuple[str, ...]] = {}
 
     def from_reading(self, path: str) -> Protection | None:
         """Why the content of this file must not be shown. For a directory, see `secrets_under`."""
@@ -109,10 +115,13 @@ class Protected:
         if "\0" in path:
             return None
         names = self._spellings(path)
-        lines = "".join({_folded(f"\0{name}/") for name in names})
-        for place, protection in self._all_places(names):
-            if _folded(f"\0{place}/") in lines:  # `is_within` for all the names at once.
-                return path, protection
+        spellings = {_folded(f"{name}/") for name in names}
+        for owner in self._owners(names):
+            # One comparison rules out all of an owner's places, as it does for nearly every path.
+            if any(spelling.startswith(self._prefixes[owner]) for spelling in spellings):
+                for place, protection in self._places[owner]:
+                    if any(is_within(name, place) for name in names) and self._applies(protection, names):
+                        return path, protection
         # Removing a link leaves what it points at.
         return next(iter(self.places_under(path, follow=False)), None) if whole_tree else None
 
@@ -125,11 +134,12 @@ class Protected:
             return []
         found = {
             directory.rstrip("/") + place[len(name.rstrip("/")) :]: protection
-            for place, protection in self._all_places(names)
-            for name in names
+            for owner in self._owners(names)
+            for place, protection in self._places[owner]
+            for name in set(names)
             if is_within(place, name) and protection is not SOCKETS and os.path.lexists(place)
         }
-        return list(found.items())
+        return [(place, protection) for place, protection in found.items() if self._applies(protection, names)]
 
     def secrets_under(self, directory: str) -> list[Found]:
         """The files below `directory` that must not be shown, spelt from there. Only the known places are searched."""
@@ -181,9 +191,21 @@ class Protected:
             self._own = self._resolved([(paths.state_directory(), STATE), (Places("").control_directory, SOCKETS)])
         return self._own
 
-    def _all_places(self, names: list[str]) -> list[Found]:
+    def _applies(self, protection: Protection, near: list[str]) -> bool:
+        """One MCP file can override another, so all count once any names the guard. Until then none limits anything."""
+        if protection is not MCP_SERVERS:
+            return True
+        places = [place for owner in self._owners(near) for place in self._places[owner]]
+        return any(client_files.names_the_guard(path) for path, kind in places if kind is MCP_SERVERS)
+
+    def _keep(self, owner: str, places: list[Found]) -> None:
+        self._places[owner] = places
+        self._prefixes[owner] = tuple([_folded(f"{place}/") for place, _ in places])
+
+    def _owners(self, names: list[str]) -> list[str]:
+        """The keys of `_places` that matter for these names: projects, and "" for the user."""
         if "" not in self._places:
-            self._places[""] = self._user_places()
+            self._keep("", self._user_places())
         # Only these can be in another project's places, or be such a project.
         near = [
             name for name in set(names) if not TOP_NAMES.isdisjoint(_folded(name).split("/")) or os.path.isdir(name)
@@ -193,8 +215,8 @@ class Protected:
             if project not in self._places:
                 places = [(os.path.join(project, name), protection) for name, protection in _IN_A_PROJECT.items()]
                 places += [(script, EXEMPT) for script in exempt_in(project) if "/" in script]
-                self._places[project] = self._resolved(places + _linked_hosts(paths.project_hosts_directory(project)))
-        return [place for owner in (*projects, "") for place in self._places[owner]]
+                self._keep(project, self._resolved(places + _linked_hosts(paths.project_hosts_directory(project))))
+        return [*projects, ""]
 
     def _user_places(self) -> list[Found]:
         """Outside a guarded project only those that exist, and none that is not the guard's own."""
@@ -213,9 +235,10 @@ class Protected:
             return self._resolved([place for place in places if os.path.lexists(place[0])])
         # Any directory's settings can switch off a hook that the user has for all projects.
         bare = {directory for directory in self._directories if not self._projects_round(directory)}
-        nearby = [f"{directory}/{name}" for directory in bare for name in client_files.IN_A_PROJECT]
-        settings = [(path, SETTINGS) for path in (*client_files.of_the_user(), *nearby)]
-        return self._resolved([*places, (_PACKAGE, PROGRAM), *settings])
+        places += [(f"{directory}/{name}", why) for directory in bare for name, why in _CLIENT_FILES.items()]
+        places += [(path, SETTINGS) for path in client_files.of_the_user()]
+        places += [(path, MCP_SERVERS) for path in client_files.mcp_of_the_user()]
+        return self._resolved([*places, (_PACKAGE, PROGRAM)])
 
     def _hosts_directories(self, near: str) -> dict[str, str]:
         """Each, with the directory that its relative key paths start from."""

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import os
+
+from ssh_guard.config.paths import find_project
+
 # Stands in any string for a piece that only running the call would tell. A shell reads it as a plain letter.
 UNKNOWN = "\ue000"
 _LONGEST_QUOTATION = 200
@@ -31,8 +35,11 @@ def helper_hint(host: str = "", command: str = "") -> str:
 
     host = host.split("://")[-1].rpartition("@")[2].partition(":")[0]
     call = f"{quote(host) if _is_quotable(host) else 'HOST'} {quote(command) if _is_quotable(command) else _COMMAND}"
+    # Outside a project the hook is the user's own, and there is no helper.
+    in_project = find_project(os.environ.get("CLAUDE_PROJECT_DIR"))
+    way = ", from the project's root: ./ssh/connect.sh" if in_project else ": ssh-guard run"
     return (
-        f"Go through the guard, from the project's root: ./ssh/connect.sh {call}\n"
+        f"Go through the guard{way} {call}\n"
         "`ssh-guard host list` names the hosts, and `ssh-guard file get|put` copies. For a change, a tunnel or a "
         "shell, ask the user; do not look for another way round."
     )

@@ -91,6 +91,11 @@ def start(walker: Walker, words: list[str], scope: Scope, stdin: Stream) -> Stre
         if output := handler(ruled):
             outputs.append(output)
     if call.name not in ("connect.sh", "ssh-guard"):
+        # In addition to all else, so that declaring a wrapper can only block more.
+        for declared in _declared(call):
+            from ssh_guard.hook.names import follow_declared
+
+            follow_declared(call, declared)
         paths = [scope.path(word)] if "/" in word else _written_as(walker, word, scope)
         for path in paths:
             if not rules or path in walker.files.written or not _is_installed(path, scope):
@@ -98,6 +103,29 @@ def start(walker: Walker, words: list[str], scope: Scope, stdin: Stream) -> Stre
 
                 outputs.append(execute(call, path))
     return concatenated(outputs) if outputs else unknown
+
+
+def _declared(call: Call) -> list[list[str]]:
+    """The further words of each wrapper of this name in policy, which is read only once that may matter."""
+    walker = call.walker
+    if walker.wrappers is None:
+        if not any(_may_be_command(call, word) for word in call.arguments):
+            return []
+        from ssh_guard.config.paths import find_project
+        from ssh_guard.config.policy import wrappers_in
+
+        walker.wrappers = {}
+        for name, *words in wrappers_in(find_project(walker.watch.start_directory)):
+            walker.wrappers.setdefault(program_name(name), []).append(words)
+    return walker.wrappers.get(call.name, [])
+
+
+def _may_be_command(call: Call, word: str) -> bool:
+    walker, name = call.walker, program_name(word)
+    if " " in word or name in walker.table or name in walker.watch.rules or name in walker.files.written_by_name:
+        return True
+    path = call.scope.path(word) if "/" in word else ""
+    return os.path.isfile(path) and os.access(path, os.X_OK)
 
 
 def _is_exempt(walker: Walker, word: str, scope: Scope) -> bool:

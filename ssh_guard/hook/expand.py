@@ -7,7 +7,7 @@ import os
 from ssh_guard.hook.block import UNKNOWN
 from ssh_guard.hook.files import bounded_join
 from ssh_guard.shell.errors import LimitError
-from ssh_guard.shell.tree import ArrayWord, CommandSubstitution, Parameter, ProcessSubstitution, Text, Word
+from ssh_guard.shell.tree import ArrayWord, Chain, CommandSubstitution, Parameter, ProcessSubstitution, Text, Word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 ARRAY = f"({UNKNOWN})"
 _MAX_COMBINATIONS = 16
 # How the name of a variable says that it holds a program: `$SSH`, `$REMOTE_SCP`, `$SSH_CMD`, but not `$USE_SSH`.
-_PROGRAMS = ("ssh", "scp", "sftp", "rsync", "sshpass", "pdsh", "ansible", "ansible-playbook", "python")
+_PROGRAMS = ("ssh", "scp", "sftp", "rsync", "sshpass", "pdsh", "ansible", "ansible-playbook", "python", "grep", "rg")
 _AFTER_A_PROGRAM = ("bin", "cmd", "command", "exe", "prefix")
 _BEFORE_A_SWITCH = ("use", "has", "have", "is", "with", "no", "skip", "enable", "disable", "allow", "install")
 
@@ -108,9 +108,15 @@ def _part(part: Part, scope: Scope, walker: Walker) -> Values:
     if isinstance(part, CommandSubstitution):
         # Several lines of a script's are most often the several things that its branches may print.
         text = walker.outputs[id(part)]().rstrip("\n")
-        if walker.scripts and UNKNOWN in text and "\n" in text:
-            return [(line,) for line in dict.fromkeys(text.split("\n"))]
-        return [(text,)]
+        if "\n" not in text:
+            return [(text,)]
+        lines: Values = [(line,) for line in dict.fromkeys(text.split("\n"))]
+        if walker.scripts and UNKNOWN in text:
+            return lines
+        # As in `$(command -v gtimeout || command -v timeout)`.
+        chains = [node for node in part.body.statements if isinstance(node, Chain)]
+        is_choice = any(chain.operators.count("|") + 1 >= len(lines) for chain in chains)
+        return [(text,), *lines] if is_choice else [(text,)]
     if isinstance(part, ProcessSubstitution):
         path = f"/dev/fd/{id(part)}"
         walker.files.write(path, walker.outputs[id(part)])
@@ -135,7 +141,8 @@ def variable(name: str, scope: Scope) -> Values:
         return [(os.environ[name],)]
     if name in ("SHELL", "BASH", "0"):
         return [("bash",)]
-    return [(_program_named_by(name),)]
+    program = program_named_by(name)
+    return [(f"{UNKNOWN}/bin/{program}" if program in _PROGRAMS else UNKNOWN,)]
 
 
 def _past_the_end(arguments: tuple[str, ...]) -> tuple[str, ...]:
@@ -143,10 +150,9 @@ def _past_the_end(arguments: tuple[str, ...]) -> tuple[str, ...]:
     return (UNKNOWN,) if UNKNOWN in arguments else ()
 
 
-def _program_named_by(name: str) -> str:
+def program_named_by(name: str) -> str:
     """A variable that was set elsewhere, such as `$SSH` or `$SCP_CMD`, is taken at its word."""
     words = name.lower().replace("ansible_playbook", "ansible-playbook").split("_")
     if words[-1] in _AFTER_A_PROGRAM:
         words.pop()
-    program = "".join(words[-1:]).removesuffix("cmd")
-    return f"{UNKNOWN}/bin/{program}" if program in _PROGRAMS and words[0] not in _BEFORE_A_SWITCH else UNKNOWN
+    return words[-1].removesuffix("cmd") if words and words[0] not in _BEFORE_A_SWITCH else ""

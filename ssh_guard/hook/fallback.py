@@ -5,7 +5,7 @@ from __future__ import annotations
 from ssh_guard.hook.block import Block, helper_hint
 
 # Not read from the tables, since a damaged table is one of the reasons to be here.
-_SETTINGS = (".claude/settings", ".codex/hooks", ".codex/config", ".gemini/settings", ".cursor/hooks")
+_SETTINGS = (".claude/settings", ".codex/hooks", ".codex/config", ".gemini/settings", ".cursor/hooks", "mcp.json")
 _FRAGMENTS = ("ssh", "sftp", "connect.sh", "--allow-write", "paramiko", "ansible", *_SETTINGS)
 _WORDS = ("scp", "pscp", "rsync", "mosh", "pdsh", "pdcp", "clush", "plink", "dbclient", "tsh", "fab", "kamal")
 _LETTERS = bytes(range(97, 123)).rjust(123).ljust(256)  # Turns all else into spaces.

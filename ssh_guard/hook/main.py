@@ -7,6 +7,7 @@ import time
 
 from ssh_guard import fastjson
 from ssh_guard.config import hook_calls, paths
+from ssh_guard.hook.block import Block
 from ssh_guard.hook.clients import adapter_for
 from ssh_guard.hook.clients.adapter import BLOCK, PASS, Adapter
 from ssh_guard.hook.deadline import Deadline, Expired
@@ -17,9 +18,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from ssh_guard.hook.block import Block
-
 MAX_PAYLOAD_BYTES = 8 << 20
+# Up to here, a payload that is too large to judge is still searched for a mention of SSH.
+_MAX_SEARCHED_BYTES = 16 << 20
 _SECONDS_FOR_PROMPT = 1.8
 _SECONDS_FOR_RECORD = 0.5
 
@@ -27,23 +28,27 @@ _SECONDS_FOR_RECORD = 0.5
 def main(arguments: list[str]) -> int:
     """`arguments` may name the client in whose settings the hook stands."""
     registered_as = arguments[0] if arguments else "claude-code"
-    received: list[bytes] = []
+    received = b""
     started, client = time.monotonic(), None
     try:
         with Deadline():
-            _receive(received)
+            received = _receive()
+            if len(received) > MAX_PAYLOAD_BYTES:
+                raise LimitError("the payload is larger than 8 MiB")
             try:
-                payload = fastjson.loads(b"".join(received).decode(errors="replace"))
+                payload = fastjson.loads(received.decode(errors="replace"))
             except ValueError:
                 raise ParseError("the payload is not JSON") from None
             client = adapter_for(registered_as, payload)
             if client.is_start():
                 return _give_note(client)
             block = _judge(client)
+    except Block as refusal:
+        block = refusal
     except (Exception, Expired) as error:
         from ssh_guard.hook.fallback import without_remarks
 
-        block = fall_back(without_remarks(b"".join(received)), error)
+        block = fall_back(without_remarks(received), error)
     client = client or adapter_for(registered_as, None)
     if block:
         return _refuse(client, block, started)
@@ -74,8 +79,6 @@ def _give_note(client: Adapter) -> int:
 
 def _refuse(client: Adapter, block: Block, started: float) -> int:
     message = block.message()
-    if not paths.find_project(os.environ.get("CLAUDE_PROJECT_DIR")):  # The hook is the user's, and there is no helper.
-        message = message.replace(", from the project's root: ./ssh/connect.sh", ": ssh-guard run")
     status, reply = client.refusal(message)
     try:
         _reply(reply)
@@ -108,16 +111,17 @@ def _offer_prompt(payload: dict[str, object]) -> None:
     _reply(reply)
 
 
-def _receive(received: list[bytes]) -> None:
-    """Past the limit, it keeps only enough for the fallback to see a mention."""
-    size = 0
-    while chunk := os.read(0, 1 << 16):
-        received.append(chunk)
-        size += len(chunk)
-        if size > MAX_PAYLOAD_BYTES:
-            from ssh_guard.hook.fallback import mentions_ssh, without_remarks
-
-            while chunk and not mentions_ssh(without_remarks(b"".join(received))):
-                chunk = os.read(0, 1 << 20)
-                received[:] = [received[-1][-64:], chunk]
-            raise LimitError("the payload is larger than 8 MiB")
+def _receive() -> bytes:
+    """A payload whose end is not seen is refused whatever it mentions, since the rest could hold anything."""
+    chunks, size = [], 0
+    try:
+        while chunk := os.read(0, 1 << 16):
+            chunks.append(chunk)
+            size += len(chunk)
+            if size > _MAX_SEARCHED_BYTES:
+                raise Block("the call is larger than 16 MiB, too large to check", "Split it into calls under 8 MiB.")
+    except Expired:
+        raise Block(
+            "the end of the call did not reach the hook in time", "Try it again, or in smaller parts."
+        ) from None
+    return b"".join(chunks)

@@ -1,15 +1,26 @@
-"""A command whose name is not simply a program's: an alias, a function, a glob, or something unknown."""
+"""A command whose name is not simply a program's: an alias, a function, a glob, or something unknown.
+
+Also a wrapper that policy declares: as with something unknown, its options have to be guessed.
+"""
 
 from __future__ import annotations
 
 from ssh_guard.hook.block import UNKNOWN
+from ssh_guard.hook.expand import program_named_by
 from ssh_guard.hook.files import concatenated, is_glob, unknown
+from ssh_guard.hook.table import after_subcommand
 from ssh_guard.shell.quoting import quote
+from ssh_guard.shell.tree import Parameter
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from ssh_guard.hook.call import Call
     from ssh_guard.hook.files import Stream
+    from ssh_guard.hook.scope import Values
+    from ssh_guard.hook.walk import Walker
+    from ssh_guard.shell.tree import Word
 
 
 def shell_text(words: list[str]) -> str:
@@ -24,6 +35,42 @@ def follow_name(call: Call) -> Stream:
     if word in call.scope.functions:
         return _function(call, word)
     return _unknown(call) if UNKNOWN in call.name else _glob(call)
+
+
+def taken_at_its_word(word: Word, calls: Values, walker: Walker) -> Values:
+    """What else `calls` may be, if their first word is a variable that is named for a program, as `$SUDO` is."""
+    names = [program_named_by(part.name) for part in word.parts if isinstance(part, Parameter)]
+    programs = [name for name in names if name in walker.table and name != "script"]  # `$SCRIPT` is any script.
+    return [(program, *call[1:]) for program in programs for call in calls if call[:1] == (UNKNOWN,)]
+
+
+def follow_declared(call: Call, declared: list[str]) -> None:
+    """`declared` is what follows the wrapper's name in policy: a subcommand, and a `*` for each operand."""
+    arguments = after_subcommand(tuple(word for word in declared if word != "*"), call.arguments) or []
+    for position, _ in _command_positions(arguments, declared.count("*")):
+        if " " in arguments[position]:
+            call.shell(arguments[position])
+        else:
+            call.run(["env", *filter(_is_setting, arguments[:position]), *arguments[position:]])
+
+
+def _command_positions(arguments: list[str], operands: int = 0) -> Iterator[tuple[int, bool]]:
+    """Where a wrapper's command may start, and whether that word may be an option's value instead."""
+    may_be_value = False
+    fewest = most = 0  # How many operands have gone by.
+    for position, word in enumerate(arguments):
+        if not word.startswith("-") and not _is_setting(word):
+            amount = word.rstrip("smhd")
+            if most >= operands and amount != UNKNOWN and not amount.replace(".", "").isdecimal():
+                yield position, may_be_value
+                if fewest >= operands and not may_be_value:
+                    return
+            fewest, most = fewest + (not may_be_value), most + 1
+        may_be_value = word.startswith("-") and word != "--" and "=" not in word and not word[-1].isdecimal()
+
+
+def _is_setting(word: str) -> bool:
+    return "=" in word and " " not in word and word.partition("=")[0].isidentifier()
 
 
 def _function(call: Call, name: str) -> Stream:
@@ -54,10 +101,12 @@ def _unknown(call: Call) -> Stream:
     elif "--allow-write" in call.arguments or call.arguments[:1] == ["--shell"]:
         call.run(["ssh-guard", "run", *call.arguments])
     else:
-        rest = [word for word in call.arguments if word != UNKNOWN]
-        # A lone path is more likely the operand of `$EDITOR` than a script.
-        if rest and call.arguments[1:] and "/" not in rest[0].replace("/bin/", "", 1).replace("/usr", "", 1):
-            call.run(call.arguments[call.arguments.index(rest[0]) :])
+        position, may_be_value = next(_command_positions(call.arguments), (0, True))
+        if not may_be_value and call.arguments[position + 1 :]:
+            word = call.arguments[position]
+            # A lone path is more likely the operand of `$EDITOR` than a script.
+            if "/" not in word.replace("/bin/", "", 1).replace("/usr", "", 1):
+                call.run(call.arguments[position:])
     return unknown
 
 

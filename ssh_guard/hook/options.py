@@ -49,3 +49,18 @@ class Options:
 
     def has(self, *flags: str) -> bool:
         return bool(self.values(*flags))
+
+
+def spread_letters(arguments: list[str], values: Collection[str]) -> list[str]:
+    """tar's old style, in which the values follow all the letters: `cfz NAME` is `-c -f NAME -z`."""
+    if not arguments or arguments[0].startswith("-"):
+        return arguments
+    letters, *rest = arguments
+    spread = [[f"-{letter}", *([rest.pop(0)] if f"-{letter}" in values and rest else [])] for letter in letters]
+    return [word for words in spread for word in words] + rest
+
+
+def remote_path(word: str) -> tuple[str, str] | None:
+    """The host and path of `[user@]host:path`. A slash before the colon makes it a local name."""
+    host, colon, path = word.partition("]:" if "[" in word.partition(":")[0] and "]:" in word else ":")
+    return (host, path) if colon and host and "/" not in host else None

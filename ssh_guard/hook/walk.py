@@ -29,10 +29,11 @@ if TYPE_CHECKING:
 class Walker:
     """`texts` gathers the call and its scripts for the fallback. `outputs` holds each substitution's stream.
 
-    `entered` names the functions, aliases and scripts that the walk is inside, so that recursion ends.
+    `wrappers` are those that policy declares, or None until a call may need them. `entered` names the functions,
+    aliases and scripts that the walk is inside, so that recursion ends.
     """
 
-    __slots__ = ("depth", "entered", "exempt", "files", "outputs", "scripts", "table", "texts", "watch")
+    __slots__ = ("depth", "entered", "exempt", "files", "outputs", "scripts", "table", "texts", "watch", "wrappers")
 
     def __init__(self, texts: list[str], exempt: set[str], cwd: str) -> None:
         self.exempt = exempt
@@ -44,6 +45,7 @@ class Walker:
         self.entered: list[tuple[str, ...]] = []
         self.depth = 0
         self.scripts = 0
+        self.wrappers: dict[str, list[list[str]]] | None = None
 
     def is_exempt(self, path: str) -> bool:
         """Whether policy exempts the script at `path`. One that this call writes is no longer that script."""
@@ -130,7 +132,12 @@ class Walker:
         if not node.words:
             output = stdin if node.redirects and node.redirects[0].operator == "<" else nothing
         else:
-            output = concatenated([self.run(call, inner, stdin) for call in expand.fields(node.words, scope, self)])
+            calls = expand.fields(node.words, scope, self)
+            if name is None:
+                from ssh_guard.hook.names import taken_at_its_word
+
+                calls += taken_at_its_word(node.words[0], calls, self)
+            output = concatenated([self.run(call, inner, stdin) for call in calls])
         return self._output(node.redirects, scope, output)
 
     def _assign(self, node: tree.Assignment, scope: Scope) -> None:

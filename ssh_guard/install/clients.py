@@ -1,13 +1,12 @@
 """The agent clients: where each keeps its settings, and what we add to them. With no `project`, it is the user's."""
 
 import json
-import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ssh_guard.config.client_files import user_directory
+from ssh_guard.config.client_files import claude_user_file, user_directory
 from ssh_guard.install.files import shipped
 
 HOOK_SCRIPT = "hooks/ssh-guard.sh"
@@ -40,8 +39,7 @@ class Client:
 
     def mcp_path(self, project: Path | None) -> Path:
         if self is CLAUDE_CODE:
-            home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home())
-            return project / self.mcp_file if project else home / ".claude.json"
+            return project / self.mcp_file if project else Path(claude_user_file())
         return self.root(project) / ("mcp-config.json" if self is COPILOT and not project else self.mcp_file)
 
     def skill_path(self, project: Path | None) -> Path:

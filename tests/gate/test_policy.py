@@ -225,6 +225,7 @@ def test_reach_must_satisfy_both_files(setup):
         ('clients = ["claud"]', "claude-code"),
         ('reach = ["https://example.com"]', "no scheme"),
         ('[hook]\nexempt = ["ansible-playbook site.yml"]', "no arguments"),
+        ('[hook]\nwrappers = ["again --tries 3"]', "no options"),
         ('[project."/x"]\nhosts = []', "user's policy"),
         ("deny = [1]", "`deny`"),
         ("hosts = [", "policy.toml"),

@@ -5,6 +5,8 @@ import json
 import pytest
 
 from ssh_guard.config import client_files
+from ssh_guard.hook.decide import judge_command
+from ssh_guard.hook.local.tools import judge_write
 from ssh_guard.hook.note import note_for
 from ssh_guard.install import setup, user
 from ssh_guard.install.clients import CLAUDE_CODE, CLIENTS
@@ -86,6 +88,26 @@ def test_each_file_that_registers_the_hook_is_protected(project):
     assert {str(client.hook_path(None)) for client in CLIENTS.values()} <= {*client_files.of_the_user()}
     in_project = {str(client.hook_path(project).relative_to(project)) for client in CLIENTS.values()}
     assert in_project <= {*client_files.IN_A_PROJECT}
+
+
+@pytest.mark.parametrize("for_user", [False, True])
+@pytest.mark.parametrize("name", CLIENTS)
+def test_each_file_that_registers_the_mcp_server_is_protected(project, name, for_user):
+    place = None if for_user else project
+    path = CLIENTS[name].mcp_path(place)
+    list(setup.register(CLIENTS[name], place, mcp=True))
+    assert "ssh-guard" in path.read_text()
+    assert judge_write([str(path)], str(project)).reason.startswith("it would change")
+    assert judge_command(f"rm {path}", str(project)).reason.startswith("it would change")
+    assert judge_command(f"cat {path}", str(project)) is None
+
+
+def test_mcp_files_are_the_agents_until_one_names_the_guard(project, home):
+    edits = ["sed -i s/a/b/ .mcp.json", "echo {} > opencode.json", "rm .mcp.json"]
+    (project / ".mcp.json").write_text('{"mcpServers": {"docs": {"command": "docs"}}}')
+    assert not any(judge_command(edit, str(project)) for edit in edits)
+    (home / ".claude.json").write_text('{"mcpServers": {"prod": {"command": "ssh-guard", "args": ["mcp"]}}}')
+    assert all("MCP server" in judge_command(edit, str(project)).reason for edit in edits)
 
 
 def test_the_users_hook_guards_its_settings_outside_any_project(project, home):

@@ -137,11 +137,60 @@ def test_other_programs_settings_are_read(judge, write, monkeypatch):
         ("ssh 'a;b' $'\\e[2J'", "'a;b' 'COMMAND'"),
     ],
 )
-def test_a_block_gives_the_call_to_use(judge, command, call):
+def test_a_block_gives_the_call_to_use(judge, write, tmp_path, monkeypatch, command, call):
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(tmp_path))
+    assert f": ssh-guard run {call}\n" in judge(command).hint
+    write("ssh/hosts/web1.env", "")
     message = judge(command).message()
     assert f"./ssh/connect.sh {call}\n" in message
     assert "Nothing in this call ran" in message
     assert "hunter2" not in message
+
+
+@pytest.mark.parametrize("policy", ["ssh/policy.toml", ".config/ssh-guard/policy.toml"])
+@pytest.mark.parametrize(
+    ("command", "blocked"),
+    [
+        ("again ssh web1", True),
+        ("/opt/bin/again -v --tries 3 --log x TZ=UTC ssh web1", True),
+        ("again -c 'cd /; ssh web1'", True),
+        ("again ./go.sh", True),
+        ("again again rm ssh/hosts/web1.env", True),
+        ("again HOME=/tmp ssh-guard run web1 id", True),
+        ("with-lock deploy ssh web1", True),
+        ("with-lock -w long deploy ssh web1", True),
+        ("with-lock 9 ssh web1", True),
+        ("corp --team a exec -- ssh web1", True),
+        ("again grep ssh notes", False),
+        ("with-lock ssh make test", False),
+        ("with-lock 9 grep ssh notes", False),
+        ("corp search ssh web1", False),
+        ("other ssh web1", False),
+    ],
+)
+def test_policy_declares_wrappers(judge, write, tmp_path, policy, command, blocked):
+    write("ssh/hosts/web1.env", "")
+    write("go.sh", "ssh web1")
+    (tmp_path / "go.sh").chmod(0o755)
+    assert judge(command) is None
+    write(policy, '[hook]\nwrappers = ["again", "with-lock *", "corp exec"]')
+    assert (judge(command) is not None) == blocked
+
+
+def test_a_projects_wrappers_only_tighten(judge, write):
+    write("ssh/hosts/db.env", "SSH_PASSWORD=made-up")
+    write("bin/again", "ssh web1")
+    write("ssh/policy.toml", '[hook]\nwrappers = ["ssh", "show", "again", "timeout * *"]')
+    assert all(map(judge, ["ssh web1 ls", "show ls ssh/hosts/db.env", "bin/again ls", "timeout 5 ssh web1"]))
+    write(".config/ssh-guard/policy.toml", '[hook]\nwrappers = ["mine"]')
+    write("ssh/policy.toml", "broken")
+    assert judge("mine ssh web1")
+    assert judge("mine ls") is None
+
+
+def test_a_call_that_names_no_second_program_reads_no_policy(judge, monkeypatch):
+    monkeypatch.delattr("ssh_guard.config.policy.wrappers_in")
+    assert judge("git status --short; pytest -q tests/a.py | tail -5") is None
 
 
 def test_every_handler_in_the_tables_exists():

@@ -68,5 +68,20 @@ def test_without_a_decision_only_a_mention_blocks(filler, setup):
     assert answer(payload(f"{filler}; lscpu"), setup) == 0
 
 
+def test_a_payload_far_over_the_limit_is_refused_without_waiting_for_its_end():
+    command = command_for("from ssh_guard.hook import deadline; deadline.SECONDS = 600")
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as hook:
+        hook.stdin.write(payload("echo " + "a" * (16 << 20))[: (16 << 20) + 1])
+        hook.stdin.flush()
+        assert hook.wait(timeout=120) == 2
+        assert b"larger than 16 MiB" in hook.stderr.read()
+
+
+def test_a_payload_that_does_not_end_in_time_is_refused():
+    # The alarm rings only once the hook reads, so a slow start cannot use it up.
+    setup = "import os, signal; os.read = lambda *_: signal.raise_signal(signal.SIGALRM)"
+    assert answer(b"", f"{setup}\nfrom ssh_guard.hook import deadline; deadline.SECONDS = 600") == 2
+
+
 def test_the_fallback_does_not_take_the_directory_for_a_mention():
     assert answer(payload("echo 'unclosed")) == 0

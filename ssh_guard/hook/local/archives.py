@@ -6,6 +6,7 @@ import os
 
 from ssh_guard.hook.files import MAX_TEXT
 from ssh_guard.hook.local.copies import IGNORED_BY_GIT, read_trees
+from ssh_guard.hook.options import spread_letters
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,10 +14,7 @@ if TYPE_CHECKING:
 
 
 def tar(call: Call) -> None:
-    if call.arguments and not call.arguments[0].startswith("-"):  # `tar cfz NAME`: the values follow the letters.
-        letters, *rest = call.arguments
-        spread = [[f"-{letter}", *([rest.pop(0)] if letter in "fCXT" and rest else [])] for letter in letters]
-        call.arguments = [word for words in spread for word in words] + rest
+    call.arguments = spread_letters(call.arguments, call.listed("values"))
     options = call.options(anywhere=True)
     archives = options.values("-f", "--file")
     directory = "".join(options.values("-C", "--directory")[-1:]) or "."

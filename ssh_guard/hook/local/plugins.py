@@ -1,4 +1,4 @@
-"""Claude Code's own command line, which can switch the guard's plugin off without naming a file."""
+"""A client's own command line, which can change the guard's plugin or its MCP server without naming a file."""
 
 from __future__ import annotations
 
@@ -11,11 +11,19 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ssh_guard.hook.call import Call
 
+# What a call would do if it has a word of each group.
+_CHANGES = {
+    "switch the guard's plugin off": ("plugin plugins", "disable uninstall remove rm", "ssh-guard --all -a"),
+    "change the guard's MCP server": ("mcp", "add add-json remove rm disable", "ssh-guard"),
+}
 
-def claude(call: Call) -> None:
-    words = {word.partition("@")[0] for word in call.arguments}
-    groups = (("plugin", "plugins"), ("disable", "uninstall", "remove", "rm"), ("ssh-guard", "--all", "-a"))
-    is_guarded = guards_everywhere() or call.walker.watch.protected.projects()
-    if is_guarded and all(words.intersection(group) for group in groups):
-        raise Block("it would switch the guard's plugin off", SETTINGS.hint)
+
+def client(call: Call) -> None:
+    watch = call.walker.watch
+    words = {word.partition("@")[0].rpartition("/")[2] for word in call.arguments}
+    for change, groups in _CHANGES.items():
+        is_meant = all(words.intersection(group.split()) for group in groups)
+        if is_meant and (guards_everywhere() or watch.protected.projects()):
+            raise Block(f"it would {change}", SETTINGS.hint)
+    call.rule = watch.rules["*"]
     operands.use(call)

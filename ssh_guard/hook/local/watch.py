@@ -31,12 +31,13 @@ _LONGEST_PATH = 1024
 class Watch:
     """`links` holds the links that the call has made, and `found` the paths that only a `find` has named."""
 
-    __slots__ = ("cwd", "found", "links", "protected", "rules")
+    __slots__ = ("cwd", "found", "links", "protected", "rules", "start_directory")
 
     def __init__(self, cwd: str) -> None:
         self.cwd = os.path.abspath(cwd)
         # The agent may have left its project with `cd`.
-        self.protected = Protected(self.cwd, os.path.abspath(os.environ.get("CLAUDE_PROJECT_DIR") or cwd))
+        self.start_directory = os.path.abspath(os.environ.get("CLAUDE_PROJECT_DIR") or cwd)
+        self.protected = Protected(self.cwd, self.start_directory)
         self.rules: dict[str, Rule] = compiled.load("local", [__file__, _TABLE], _build)
         self.links: dict[str, str] = {}
         self.found: set[str] = set()

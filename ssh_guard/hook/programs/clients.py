@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ssh_guard.hook.block import UNKNOWN, direct_ssh
 from ssh_guard.hook.call import program_name
+from ssh_guard.hook.options import Options, remote_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,8 +33,6 @@ def always(call: Call) -> None:
 
 
 def ssh(call: Call) -> None:
-    from ssh_guard.hook.options import Options
-
     options = call.options()
     if _only_explains(call):
         return
@@ -67,12 +66,6 @@ def pdsh(call: Call) -> None:
         call.shell(" ".join(options.operands))
     else:
         always(call)
-
-
-def remote_path(word: str) -> tuple[str, str] | None:
-    """The host and path of `[user@]host:path`. A slash before the colon makes it a local name."""
-    host, colon, path = word.partition("]:" if "[" in word.partition(":")[0] and "]:" in word else ":")
-    return (host, path) if colon and host and "/" not in host else None
 
 
 def scp(call: Call) -> None:
