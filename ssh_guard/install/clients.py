@@ -12,6 +12,8 @@ from ssh_guard.install.files import shipped
 HOOK_SCRIPT = "hooks/ssh-guard.sh"
 LAUNCHER = ".claude/hooks/ssh-guard.sh"
 SKILL = "skills/ssh-guard/SKILL.md"
+# More than the hook reads before it refuses. A shell that kept a whole huge payload could outlast the client's timeout.
+_KEPT_BYTES = 17_000_000
 _READING_TOOLS = ("list_hosts", "run", "read_file", "search_files", "logs", "sql", "inspect", "terminal_view")
 
 
@@ -64,6 +66,7 @@ class Client:
 
         Clients run the call when a hook crashes. Scripts are sourced, which saves starting a second shell.
         A syntax error in one (a merge conflict, CRLF) also gives status 2, so `sh -n` tells that from a block.
+        What is left of a huge payload is still read, since a client may take a closed pipe for a crash.
         """
         lines = shipped(HOOK_SCRIPT).decode().splitlines()
         if self is CLAUDE_CODE and not for_user:
@@ -74,8 +77,9 @@ class Client:
         # A launcher that runs to its end has started nothing.
         otherwise = "" if LAUNCHER in choice else ";exit 1"
         command = (
-            f'p=$(cat)||exit 2;{choice};printf %s "$p"|([ -r "$h" ]&&. "$h"{otherwise});'
-            f'case $? in 0)exit 0;;2)/bin/sh -n "$h"&&exit 2;;esac;printf %s "$p"|{lines[-1]}'
+            f'p=$(head -c {_KEPT_BYTES})||exit 2;{choice};printf %s "$p"|([ -r "$h" ]&&. "$h"{otherwise});'
+            f'case $? in 0)exit 0;;2)/bin/sh -n "$h"&&{{ cat>/dev/null;exit 2;}};;esac;'
+            f'(printf %s "$p";cat)|{lines[-1]}'
         )
         if self is GEMINI:  # It pastes variables into its settings as text, but leaves this form to the shell.
             return re.sub(r"\$(\w+)", r"${\1-}", command)

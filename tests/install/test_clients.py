@@ -107,3 +107,4 @@ def test_the_plugin_keeps_step_with_the_installer():
     plugin = json.loads((REPOSITORY / "hooks/.claude-plugin/plugin.json").read_text())
     assert plugin["version"] == tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]["version"]
     assert plugin["hooks"]["PreToolUse"][0]["matcher"] == CLAUDE_CODE.settings()["hooks"]["PreToolUse"][0]["matcher"]
+    assert plugin["hooks"]["PreToolUse"][0]["hooks"][0]["command"].startswith(CLAUDE_CODE.hook_command().split(";")[0])

@@ -1,8 +1,10 @@
 import json
+import os
+from subprocess import PIPE, Popen
 
 import pytest
 
-from tests.support.installed import add_host, ask_hook, payload, run
+from tests.support.installed import add_host, ask_hook, payload, registered_command, run
 
 HARMLESS = ["ls -l", 'git commit -m "a \\"quoted\\" word"', "lscpu"]
 MENTIONS = ["ssh web", 'echo "a\\\\"\nscp a web:', "ssh-guard uninstall", "cd s*; ./connect.sh --shell"]
@@ -22,6 +24,18 @@ def test_the_registered_command_asks_the_real_hook(installed, shell):
     assert (passed.returncode, passed.stdout, passed.stderr) == (0, "", "")
     assert (blocked.returncode, blocked.stdout) == (2, "")
     assert "./ssh/connect.sh" in blocked.stderr
+
+
+@pytest.mark.parametrize("shell", ["dash", "bash"])
+def test_a_huge_payload_is_refused_and_its_pipe_stays_open(installed, shell):
+    data = payload("echo " + "a" * (20 << 20), installed).encode()
+    command = [shell, "-c", registered_command(installed)]
+    environment = os.environ | {"CLAUDE_PROJECT_DIR": str(installed)}
+    with Popen(command, stdin=PIPE, stderr=PIPE, env=environment) as hook:
+        hook.stdin.write(data)
+        hook.stdin.close()
+        assert b"ssh-guard: blocked" in hook.stderr.read()
+    assert hook.returncode == 2
 
 
 def test_a_broken_launcher_blocks_only_what_mentions_ssh(installed):
