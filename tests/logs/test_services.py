@@ -8,7 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.logs.test_sieve import check, mixed_log
 from tests.support.app_log import START, TRACES, fill
+from tests.support.clock import TIMEOUT, guard_with_deadline_after
 from tests.support.needs import need
 from tests.support.sshd import Sshd
 
@@ -74,10 +76,21 @@ def test_containers(ask, tools, program, scheme):
     assert "No such container" in ask(f"{scheme}none", host="app").result.reason
 
 
+def test_filtering_a_containers_log_on_the_server_gives_the_same_answer(ask, tools):
+    add_program(tools / "docker", ENGINE.format(stream=">&2"))
+    (tools / "docker.trace").write_bytes(mixed_log("plain"))
+    check(ask, "docker:shop", "plain", host="app")
+
+
 def test_a_deadline_keeps_what_was_read_and_progress_is_told(guard, tools):
-    add_program(tools / "docker", ENGINE.format(stream="") + 'yes "2026-03-01T00:06:00Z more" | head -9000; sleep 60\n')
+    # The later errors fill the buffer of the server's grep.
+    more = 'for _ in $(seq 600); do [ -e "$0.told" ] || sleep 0.1; done\n'
+    more += 'yes "2026-03-01T00:06:00Z failed" | head -9000; sleep 60\n'
+    add_program(tools / "docker", ENGINE.format(stream="") + more)
     (tools / "docker.trace").write_text(TRACE + "\n")
-    done = guard("logs", "app", "docker:shop", "--errors", "--timeout", "4")
-    assert (done.returncode, b"NoSuchCart" in done.stdout) == (124, True), done.stderr
-    assert b"reading docker:shop" in done.stderr
-    assert b"only a part" in done.stderr
+    guard.program = guard_with_deadline_after("Z failed")
+    with guard.start("logs", "app", "docker:shop", "--errors", f"--timeout={TIMEOUT}") as call:
+        assert b"reading docker:shop" in call.stderr.readline()
+        (tools / "docker.told").touch()
+        stdout, stderr = call.stdout.read(), call.stderr.read()
+    assert (call.returncode, b"NoSuchCart" in stdout, b"only a part" in stderr) == (124, True, True), stderr

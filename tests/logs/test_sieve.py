@@ -9,6 +9,8 @@ from datetime import UTC, timedelta
 import pytest
 
 from ssh_guard.actions.logs import Query, sieve
+from ssh_guard.actions.logs.entries import Lines, Origin, assembler
+from ssh_guard.actions.logs.groups import Groups
 from ssh_guard.actions.logs.layouts import layout_of
 from ssh_guard.actions.logs.selection import Window
 from ssh_guard.actions.logs.severity import is_error
@@ -76,8 +78,12 @@ def test_the_answer_is_the_same_with_only_busybox(ask, log, guard, home, tmp_pat
         assert ask(path, host="small", rotated=True, grep="^ab$").total == 1
 
 
+def sieve_of(query, text, window=None):
+    return sieve.sieve_for(query, layout_of(text[:65536]), window or Window(None, None), Clock(UTC, 2e9))
+
+
 def sent(query, text, window=None):
-    command = sieve.grep_for(query, layout_of(text), window or Window(None, None), Clock(UTC, 2e9))
+    command = sieve_of(query, text, window).grep
     return subprocess.run(["sh", "-c", f"LC_ALL=C {command}"], input=text, capture_output=True).stdout
 
 
@@ -93,16 +99,39 @@ def test_most_hours_stay_on_the_server(form):
     assert 0 < len(sent(Query("x"), text, Window(START.timestamp(), START.timestamp() + 600))) < len(text) / 4
 
 
-def test_every_word_for_an_error_is_sent():
+@pytest.mark.parametrize("lead", ["2026-03-01 10:00:00", '{"ts":1772359200}', "Mar  1 10:00:00 web1 shop:"])
+def test_every_word_for_an_error_is_sent(lead):
     levels = ["error", "err", "fatal", "critical", "crit", "severe", "emerg", "alert", "panic", "dpanic"]
     words = ["exception", "traceback", "failed", "failure", "segfault", "TypeError", "out of memory"]
     texts = [form for level in levels for form in (level.upper(), f"[{level}] x", f"level={level.title()}")]
-    texts += [*words, *map(str.upper, words[:-2]), '"status":503', '{"s":"E"}', *LINES[:20]]
+    texts += [f'"{name}": "{level}"' for level in levels for name in ("lvl", "severity", "levelname")]
+    texts += [*words, *map(str.upper, words[:-2]), '"status":503', '{"s":"E",  "c":"NET"}', *LINES[:20]]
     for text in texts:
         assert is_error(text.encode()), text
-    lines = [f"2026-03-01 10:00:00 {text}" for text in texts if not text.startswith("E0")]
-    log = "".join(f"2026-03-01 10:00:00 fine\n2026-03-01 10:00:00 fine\n{line}\n" for line in lines).encode()
+    lines = [f"{lead} {text}" for text in texts if is_error(f"{lead} {text}".encode())]
+    log = "".join(f"{lead} fine\n{lead} fine\n{line}\n" for line in lines).encode()
     assert re.findall(r"(?m)^\d+:(.*)", sent(Query("x", errors=True), log).decode()) == lines
+
+
+@pytest.mark.parametrize("form", ["syslog", "rsyslog", "plain", "iso"])
+def test_no_order_of_lines_changes_the_entries_that_are_errors(form):
+    """Lines of all the traces, shuffled, so that each kind of line comes to stand at the edge of what is sent."""
+    chance = random.Random(form)
+    odd = [*STRAYS, "goroutine 1 [running]:", "g(y)", '{"s":"E", "c":1}', '"status":500', "E0301 10:00:00 x"]
+    lines = [line for text in odd for line in text.split("\n")] + ["fine", "f(x)"] * 60
+    text = written(form, [(START, "fine")] * 2000 + [(START, chance.choice(lines)) for _ in range(20_000)])
+    text = text.encode(errors="surrogateescape")
+
+    def errors(**options):
+        query, groups = Query("x", errors=True, **options), Groups(Window(None, None), None)
+        drops = sieve_of(query, text).marks_the_wanted
+        origin = Origin("x", Clock(UTC, 2e9), 0)
+        entries = assembler(layout_of(text[:65536]).kind, origin, groups.take, drops_neighbours=drops)
+        Lines(entries.feed).write(sent(query, text))
+        entries.close()
+        return [(group.count, group.example.line, group.example.text) for group in groups.ranked()]
+
+    assert errors() == errors(server_filter=False) != []
 
 
 def test_no_pattern_loses_a_line_that_it_matches():

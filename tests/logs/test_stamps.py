@@ -68,10 +68,15 @@ def test_the_times_that_a_caller_writes(text):
         '{"level":"info","error":null}',
         '203.0.113.9 - - [04/Jul/2026:05:05:09 -0700] "GET /ERROR HTTP/1.1" 200 500 "-" "curl"',
         "opened /var/log/nginx/error.log",
+        "2026-07-04 14:05:09 [alert-worker-1] INFO sent",
     ],
 )
 def test_what_is_no_error(line):
     assert not is_error(line.encode())
+
+
+def test_the_name_of_a_thread_is_no_level():
+    assert is_error(b"2026-07-04 14:05:09 [log-flusher] ERROR disk is full")
 
 
 def test_only_ids_numbers_and_times_are_ignored():

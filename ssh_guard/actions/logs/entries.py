@@ -5,12 +5,15 @@ import re
 from collections.abc import Callable
 from datetime import datetime
 
+from ssh_guard.actions.logs import layouts
 from ssh_guard.actions.logs.layouts import CRI_PREFIX, POSTGRESQL_DETAIL, START, SYSLOG_PREFIX, Kind
 from ssh_guard.actions.logs.stamps import Clock
 from ssh_guard.actions.logs.traces import Place, Traces, for_python
 
 LONGEST = 1 << 20
 _NUMBER = re.compile(rb"(\d*)[:-]?")
+_NUMBERED_LINES = re.compile(rb"\n(\d*+)([:-]?)(.*+)")
+_SYSLOG_STARTS = b"|".join(layouts.pattern_of(row[: layouts.SYSLOG_START]) for row in layouts.SHAPES.values())
 _LATER_NUMBERS = re.compile(rb"\n\d+[:-]")
 _LONGEST_TRACE_SECONDS = 2
 _ERROR_PRIORITIES = ("0", "1", "2", "3")
@@ -102,9 +105,10 @@ class Lines:
 class Splitter:
     """For a log in which the program stamps each entry. It never looks at single lines, for speed."""
 
-    def __init__(self, kind: Kind, origin: Origin, take: Take) -> None:
+    def __init__(self, kind: Kind, origin: Origin, take: Take, *, drops_neighbours: bool) -> None:
         unless = rb"(?![^\n]*%b)" % for_python(POSTGRESQL_DETAIL) if kind == Kind.POSTGRESQL else b""
-        self._boundary = re.compile(rb"\n(\d++)[:-](?=%b%b)" % (unless, START))
+        self._boundary = re.compile(rb"\n(\d++)([:-])(?=%b%b)" % (unless, START))
+        self._unwanted_mark = drops_neighbours and b"-"
         self._origin = origin
         self._take = take
         self._number = b""
@@ -121,11 +125,12 @@ class Splitter:
             self._size += len(before)
         if pieces:
             self.close()
-            origin, take = self._origin, self._take
-            for number, text in zip(pieces[:-2:2], pieces[1:-2:2], strict=True):
-                head, _, rest = text.partition(b"\n")
-                take(Entry(origin, number, head, rest))
-            self._number, self._open, self._size, self._inherited = pieces[-2], [pieces[-1]], 0, None
+            origin, take, unwanted = self._origin, self._take, self._unwanted_mark
+            for number, mark, text in zip(pieces[:-3:3], pieces[1:-3:3], pieces[2:-3:3], strict=True):
+                head, newline, rest = text.partition(b"\n")
+                if newline or mark != unwanted:
+                    take(Entry(origin, number, head, rest))
+            self._number, self._open, self._size, self._inherited = pieces[-3], [pieces[-1]], 0, None
         elif self._size > LONGEST:
             self.close()
 
@@ -141,7 +146,10 @@ class Splitter:
 class Joiner:
     """For a log in which every line has a time, or none has. Only the text tells what belongs together."""
 
-    def __init__(self, kind: Kind, origin: Origin, take: Take) -> None:
+    def __init__(self, kind: Kind, origin: Origin, take: Take, *, drops_neighbours: bool) -> None:
+        self._unwanted_mark = drops_neighbours and b"-"
+        # The last line, unread, since it matters only if the next one goes on from it.
+        self._neighbour: tuple[bytes, bytes] | None = None
         readers: dict[Kind, Callable[[bytes, bytes], None]] = {
             Kind.PLAIN: self._add,
             Kind.SYSLOG: self._read_syslog,
@@ -160,8 +168,11 @@ class Joiner:
         self._fragment: tuple[bytes, bytes, bytes] | None = None
 
     def feed(self, lines: bytes) -> None:
-        for line in lines.split(b"\n"):
-            self._read(*_unnumbered(line))
+        for number, mark, line in _NUMBERED_LINES.findall(b"\n" + lines):
+            if mark == self._unwanted_mark and not self._traces.is_open:
+                self._neighbour = number, line
+            else:
+                self._read(number, line)
 
     def close(self) -> None:
         if self._fragment:
@@ -170,18 +181,28 @@ class Joiner:
 
     def _flush(self) -> None:
         if self._entry:
-            self._entry.rest = bytes(self._rest[1:])
-            self._take(self._entry)
-        self._entry, self._rest = None, bytearray()
+            entry, self._entry = self._entry, None
+            if self._rest:
+                entry.rest, self._rest = bytes(self._rest[1:]), bytearray()
+            self._take(entry)
 
     def _add(self, number: bytes, text: bytes, prefix: bytes = b"", speaker: bytes = b"") -> None:
         if speaker != self._speaker:
             self._speaker, self._traces = speaker, Traces()
             self._flush()
-        if self._traces.place(text) == Place.CONTINUATION and not self._is_late(prefix):
+        goes_on = self._traces.place(text) == Place.CONTINUATION
+        if goes_on and self._neighbour:
+            self._catch_up()
+            self._add(number, text, prefix, speaker)
+        elif goes_on and not self._is_late(prefix):
             self._append(number, text, prefix)
         else:
             self._start(number, text, prefix)
+
+    def _catch_up(self) -> None:
+        if neighbour := self._neighbour:
+            self._neighbour, self._traces = None, Traces()
+            self._read(*neighbour)
 
     def _is_late(self, prefix: bytes) -> bool:
         """A crash may come hours after the last line, and must not take that line's time."""
@@ -192,10 +213,11 @@ class Joiner:
 
     def _start(self, number: bytes, text: bytes, prefix: bytes) -> None:
         self._flush()
-        self._entry = Entry(self._origin, number, prefix + text)
+        self._entry, self._neighbour = Entry(self._origin, number, prefix + text), None
         self._entry.lead = len(prefix)
 
     def _append(self, number: bytes, text: bytes, prefix: bytes = b"") -> None:
+        self._catch_up()
         if self._entry and len(self._rest) < LONGEST:
             self._rest += b"\n%b:%b" % (number, text)
         else:
@@ -204,7 +226,7 @@ class Joiner:
     def _read_syslog(self, number: bytes, line: bytes) -> None:
         if prefix := SYSLOG_PREFIX.match(line):
             self._add(number, line[prefix.end() :].replace(b"#011", b"\t"), prefix[0], prefix[1])
-        elif re.match(START, line):
+        elif re.match(_SYSLOG_STARTS, line) or re.match(START, line):
             self._add(number, line, speaker=number)
         else:
             self._append(number, line)
@@ -254,8 +276,9 @@ class Joiner:
             self._append(number, text, prefix)
 
 
-def assembler(kind: Kind, origin: Origin, take: Take) -> Splitter | Joiner:
-    return (Splitter if kind in (Kind.STAMPED, Kind.POSTGRESQL) else Joiner)(kind, origin, take)
+def assembler(kind: Kind, origin: Origin, take: Take, *, drops_neighbours: bool) -> Splitter | Joiner:
+    assemble = Splitter if kind in (Kind.STAMPED, Kind.POSTGRESQL) else Joiner
+    return assemble(kind, origin, take, drops_neighbours=drops_neighbours)
 
 
 def _journal_text(value: object) -> bytes:

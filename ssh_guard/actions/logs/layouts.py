@@ -1,6 +1,7 @@
 """How a log is laid out, as a sample of it shows."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -24,7 +25,13 @@ SHAPES = {
     "ts=": tuple("ts="),
     "level=": tuple("level="),
 }
-_PATTERNS = {name: "".join(f"[{c}]" for c in row).replace("[[]", r"\[").encode() for name, row in SHAPES.items()}
+
+
+def pattern_of(row: Sequence[str]) -> bytes:
+    return "".join(f"[{characters}]" for characters in row).replace("[[]", r"\[").encode()
+
+
+_PATTERNS = {name: pattern_of(row) for name, row in SHAPES.items()}
 START = rb"(?:%b|(?![ \t]|%b)(?:[^\n]{0,40}?|(?:[^ \n]{1,80} ){3,4}\[)%b|type=\w+ msg=audit)" % (
     b"|".join(_PATTERNS.values()),
     traces.for_python(traces.MARKS),
@@ -33,6 +40,8 @@ START = rb"(?:%b|(?![ \t]|%b)(?:[^\n]{0,40}?|(?:[^ \n]{1,80} ){3,4}\[)%b|type=\w
 _START = re.compile(START)
 POSTGRESQL_DETAIL = "(DETAIL|HINT|STATEMENT|CONTEXT|QUERY):  "
 SYSLOG_PREFIX = re.compile(rb"(?:[A-S][a-z]{2} [ \d]\d [\d:.]{8,}|\d{4}-\d\d-\d\dT\S+) [a-zA-Z0-9][\w.-]* ([^\s:]+): ?")
+# In syslog every line has a time, so this much of a shape tells it, and grep need not follow the rest.
+SYSLOG_START = 6
 CRI_PREFIX = re.compile(rb"(\d{4}-\S+) std(?:out|err) ([FP])(?: |$)")
 
 

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING
 
 from ssh_guard.actions.logs.entries import Origin, assembler
 from ssh_guard.actions.logs.groups import Groups
-from ssh_guard.actions.logs.layouts import Kind
+from ssh_guard.actions.logs.layouts import Kind, Layout
 from ssh_guard.actions.logs.pattern import Pattern
 from ssh_guard.actions.logs.query import DEFAULT_ENTRIES, DEFAULT_GROUPS, LogsRequest, UsageError
 from ssh_guard.actions.logs.report import Report
 from ssh_guard.actions.logs.rotation import LogFile
 from ssh_guard.actions.logs.selection import Selection, Window
 from ssh_guard.actions.logs.server import Server, SourceError
-from ssh_guard.actions.logs.sieve import EVERY_LINE, grep_for
+from ssh_guard.actions.logs.sieve import EVERY_LINE, Sieve, sieve_for
 from ssh_guard.actions.logs.sources import CLOCK, File, Service, source_of
 from ssh_guard.actions.logs.stamps import DAY, Clock
 from ssh_guard.gate import handling
@@ -54,8 +54,7 @@ def read_logs(
         source = _checked_source(request)
         report.is_wrong_usage = False
         reads = Reads(request.host, result, request.timeout, accept_key=accept_key, cancellation=cancellation)
-        whole = source.read(EVERY_LINE) if isinstance(source, File) else source.read(EVERY_LINE, Window(None, None))
-        reads.permit(f"{CLOCK}; {source.probe()}; {whole}", dry_run=request.dry_run)
+        reads.permit(f"{CLOCK}; {source.probe()}; {source.read(EVERY_LINE.grep)}", dry_run=request.dry_run)
         if not request.dry_run:
             reading = _Reading(request, Server(reads, result.notices), report, request.query.pattern(deadline))
             with _ticking(lambda: progress and reading.has_begun and progress(reading.status())):
@@ -154,7 +153,8 @@ class _Reading:
         self._report.files.append(self._report.name(name))
         origin = Origin(name, Clock(self._zone, self._server.now.timestamp()), None)
         window = self._window if self._query.server_filter else Window(None, None)
-        self._read(service.kind, origin, partial(service.read, EVERY_LINE, window))
+        sieve = sieve_for(self._query, Layout(service.kind), self._window, origin.clock)
+        self._read(service.kind, origin, sieve, partial(service.read, window=window))
 
     def _read_files(self, source: File) -> None:
         query = self._query
@@ -180,26 +180,26 @@ class _Reading:
         lines = query.line_range()
         origin = Origin(found.path, clock, lines[0] - 1 if lines else 0)
         self._report.files.append(name)
-        self._read(layout.kind, origin, partial(file.read, grep_for(query, layout, self._window, clock), lines=lines))
+        self._read(layout.kind, origin, sieve_for(query, layout, self._window, clock), partial(file.read, lines=lines))
         is_timeless = any(layout.lines) and all(clock.time_of(line) is None for line in layout.lines)
         if query.has_window and is_timeless and not (self._found and self._found.total):
             raise SourceError(f"{name} has no times in a form that is known", "Use --lines, --limit or --grep.")
 
-    def _read(self, kind: Kind, origin: Origin, command: Callable[..., str]) -> None:
+    def _read(self, kind: Kind, origin: Origin, sieve: Sieve, command: Callable[..., str]) -> None:
         if not self._wants_only_the_end:
-            self._stream(kind, origin, command(), self._found or self._start())
+            self._stream(kind, origin, sieve, command(sieve.grep), self._found or self._start())
             return
         # How many lines hold the last entries is not known, so ask for more until the first is surely not needed.
         last, origin.skipped = self._limit * 2 + 100, None
-        while self._stream(kind, origin, command(last=last), found := self._start()) >= last:
+        while self._stream(kind, origin, sieve, command(sieve.grep, last=last), found := self._start()) >= last:
             if found.total > self._limit + 1:
                 self._has_read_all = False
                 return
             last *= 8
 
-    def _stream(self, kind: Kind, origin: Origin, command: str, found: Selection | Groups) -> int:
+    def _stream(self, kind: Kind, origin: Origin, sieve: Sieve, command: str, found: Selection | Groups) -> int:
         """The number of lines that came."""
-        entries, count = assembler(kind, origin, found.take), 0
+        entries, count = assembler(kind, origin, found.take, drops_neighbours=sieve.marks_the_wanted), 0
 
         def take(lines: bytes) -> None:
             nonlocal count

@@ -14,22 +14,16 @@ _LEVEL = re.compile(
     (
         r'[^A-Za-z"\[]*+.*?(?:'
         rf"(?<![A-Z_/])(?:({_SEVERE.upper()})|{_MILD.upper()})(?![A-Za-z_])"
-        rf'|(?:(?:level|lvl|severity|levelname)"? ?[=:] ?"?|\[(?:\w*:)?)(?:(?i:({_SEVERE})|{_MILD})\b)'
-        r'|"level": ?(?:([56]0)|[1-4]0)\b|"s":"(?:([EF])|[IWD])"|^(?:([EF])|[IW])\d{4} )'
+        rf'|(?:(?:level|lvl|severity|levelname)"? ?[=:] ?"?|\[(?:\w*:)?(?=\w+ *\]))(?:(?i:({_SEVERE})|{_MILD})\b)'
+        r'|"level": ?(?:([56]0)|[1-4]0)\b|"s":"(?:([EF])|[IWD])", *"c"|^(?:([EF])|[IW])\d{4} )'
     ).encode()
 )
-_ACCESS = re.compile(rb'\] "(\S*) ?([^ ?"]*)[^"]*" (\d{3}) ')
+_ACCESS = re.compile(rb'(?!\{").*?\] "(\S*) ?([^ ?"]*)[^"]*" (\d{3}) ')
 _WORDS = re.compile(
     rb"(?i:(?<![a-z_/-])(?:error|fatal|panic|exception|traceback|failed|failure|segfault|out of memory)(?![a-z_]))"
     rb'|[a-z](?:Error|Exception)\b|"status": ?"?5\d\d\b'
 )
 _TRACE = re.compile(rb"Traceback \(most|\s+at \S|\s+File \"|goroutine #|panic: ")
-# For grep, with no regard to case. Each line that `is_error` accepts holds one; a trace's lines are sent anyway.
-# Words are cut to begin with a rare letter, which grep finds in two thirds of the time.
-CLUES = (
-    "rror|(rr|rit)([^A-Z]|$)|ritical|fatal|vere|merg|lert|panic|xception|raceback|iled|ilure|gfault|memory"
-    '|" 5[0-9][0-9] |"level": ?[56]0|"s":"[ef]"|"status": ?"?5|(^|: )[ef][0-9][0-9][0-9][0-9] '
-)
 
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _NAMED_TIME = re.compile(rb"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?" + stamps.STAMP + rb"(?: [AP]M)?")
@@ -46,9 +40,27 @@ _ENOUGH = 4096
 _MOST_REMEMBERED_BYTES = 2 << 20
 
 
+def clues(line_start: str, *, is_json: bool) -> str:
+    """For grep. Each line that `is_error` accepts holds one; a trace's lines are sent anyway.
+
+    grep is four times as fast over bytes that begin no clue, so words are cut to begin with one of a few rare letters.
+    """
+    words = any_case("rror|fatal|fail(ed|ure)|panic|xception|raceback|gfault|f memory")
+    capitals = "(RR|RIT|RITICAL|VERE|MERG|LERT)([^A-Za-z_]|$)"
+    bracketed = any_case("(rr|rit|ritical|vere|rg|rt) *]")
+    named = 'v(el|l|erity|elname)"? ?[=:] ?"?' + any_case("(err|crit|severe|emerg|alert|[56]0)")
+    quoted = 'us": ?"?5|[EF]", *"c"' if is_json else '"( 5[0-9][0-9] |status": ?"?5|s":"[EF]")'
+    return "|".join((words, capitals, bracketed, named, quoted, f"{line_start}[EF][0-9]{{4}} "))
+
+
+def any_case(pattern: str) -> str:
+    """`grep -i` would loosen the other parts of the pattern too."""
+    return re.sub("[A-Za-z]", lambda letter: f"[{letter[0].lower()}{letter[0].upper()}]", pattern)
+
+
 def is_error(line: bytes) -> bool:
     """A line that states its level is taken at its word."""
-    if b'] "' in line and (request := _ACCESS.search(line, 0, _ENOUGH)):
+    if b'] "' in line and (request := _ACCESS.match(line, 0, _ENOUGH)):
         return request[3].startswith(b"5")
     # Digits matter only in JSON. Without them, most lines have been seen before.
     return _reads_as_error(line) if b'"' in line else _VERDICTS[line.translate(_ZEROS)]
@@ -62,7 +74,7 @@ def _reads_as_error(line: bytes) -> bool:
 
 def pattern_of(line: bytes) -> bytes:
     """The line without its ids, numbers and times."""
-    if b'] "' in line and (request := _ACCESS.search(line, 0, _ENOUGH)):
+    if b'] "' in line and (request := _ACCESS.match(line, 0, _ENOUGH)):
         return b"%b %b %b" % (request[1], _PATTERNS[b":" + request[2].translate(_ZEROS)], request[3])
     return _PATTERNS[b":" + line.translate(_ZEROS)]
 

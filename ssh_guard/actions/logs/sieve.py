@@ -7,59 +7,63 @@ neighbours.
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from shlex import quote
 
 from ssh_guard.actions.logs import severity, stamps, traces
-from ssh_guard.actions.logs.layouts import POSTGRESQL_DETAIL, SHAPES, Kind, Layout
+from ssh_guard.actions.logs.layouts import POSTGRESQL_DETAIL, SHAPES, SYSLOG_START, Kind, Layout
 from ssh_guard.actions.logs.query import Query
 from ssh_guard.actions.logs.selection import Window
 from ssh_guard.actions.logs.stamps import DAY, MONTHS, Clock
 
-EVERY_LINE = "grep -a -n -e ''"
 _TOKEN = r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{\d*,?\d*\}|."
-_SYSLOG_PREFIX = "^([A-S].. .. [0-9:.]+|[0-9][^ ]+) [^ ]+ [^ :]+: "
+# Where the program's own words may begin. In syslog, any colon is quicker for grep than following each line's prefix.
+_LINE_STARTS = {Kind.PLAIN: "^", Kind.SYSLOG: ": ?", Kind.CONTAINER: "^[^ ]*( |$)"}
 _LONGEST_IN_HOURS = 2 * DAY
 _LONGEST_IN_DAYS = 200 * DAY
 
 
-def grep_for(query: Query, layout: Layout, window: Window, clock: Clock) -> str:
+@dataclass(frozen=True, slots=True)
+class Sieve:
+    """With `marks_the_wanted`, an entry of one line is not wanted if grep sent it only as a neighbour."""
+
+    grep: str
+    marks_the_wanted: bool = False
+
+
+EVERY_LINE = Sieve("grep -a -n -e ''")
+
+
+def sieve_for(query: Query, layout: Layout, window: Window, clock: Clock) -> Sieve:
     shape = SHAPES.get(layout.shape or "")
     is_stamped = layout.kind in (Kind.STAMPED, Kind.POSTGRESQL)
     if not query.server_filter or not (
-        layout.kind == Kind.PLAIN or (shape and (is_stamped or layout.kind == Kind.SYSLOG))
+        shape if is_stamped or layout.kind == Kind.SYSLOG else layout.kind in _LINE_STARTS
     ):
         return EVERY_LINE
+    line_start = _LINE_STARTS.get(layout.kind, "^")
     if query.errors:
-        clues: str | None = _in_any_case(severity.CLUES)
+        clues: str | None = severity.clues(line_start, is_json=layout.shape == "json" and is_stamped)
     else:
         clues = _clues_of_pattern(query) or _clues_of_window(window, layout, clock)
     if not clues:
         return EVERY_LINE
-    wanted = [clues]
-    if shape:
-        wanted.append(f"^{_unlike(shape)}")
+    signs = [f"^{_unlike(shape[:SYSLOG_START] if layout.kind == Kind.SYSLOG else shape)}"] if shape else []
     if layout.kind == Kind.POSTGRESQL:
-        wanted.append(POSTGRESQL_DETAIL)
+        signs.append(POSTGRESQL_DETAIL)
     if not is_stamped:
-        wanted.append(f"{_SYSLOG_PREFIX if shape else '^'}({traces.MAY_CONTINUE})")
-    if layout.kind == Kind.SYSLOG:
-        wanted.append(f"{_SYSLOG_PREFIX.rstrip()}([^ ]|$)")
+        signs += (f"{line_start}({traces.MAY_CONTINUE})", f"{line_start.rstrip('?')} ", traces.EXCEPTION_END)
     # An entry's first line may have no clue, and nor may the last line of a Python trace.
-    before, after = (1, 0) if is_stamped and not query.context else (query.context + 2, query.context + 2)
-    pattern = "|".join(wanted)
-    return f"grep -a -n -E -B {before} {f'-A {after} ' if after else ''}-e {quote(pattern)}"
+    before, after = (query.context + 2,) * 2 if query.context else (1, int(not is_stamped))
+    grep = f"grep -a -n -E -B {before} {f'-A {after} ' if after else ''}-e {quote('|'.join((clues, *signs)))}"
+    return Sieve(grep, marks_the_wanted=not query.context)
 
 
 def _unlike(classes: Sequence[str]) -> str:
     """Matches at the start of any text that does not begin with these."""
     first, *rest = classes
     return f"([^{first}]|$|[{first}]{_unlike(rest)})" if rest else f"([^{first}]|$)"
-
-
-def _in_any_case(pattern: str) -> str:
-    """`grep -i` would loosen the other parts of the pattern too."""
-    return re.sub(r"\[ef\]|[a-z]", lambda found: f"[{found[0].strip('[]')}{found[0].strip('[]').upper()}]", pattern)
 
 
 def _clues_of_pattern(query: Query) -> str | None:
@@ -73,7 +77,7 @@ def _clues_of_pattern(query: Query) -> str | None:
         return None
     escaped = (re.sub(r"[\\.\[(){*+?|^$]", r"\\\g<0>", text) for text in texts)
     if query.ignore_case:
-        escaped = (re.sub("[A-Za-z]", lambda c: f"[{c[0].lower()}{c[0].upper()}]", text) for text in escaped)
+        escaped = (severity.any_case(text) for text in escaped)
     return "|".join(escaped)
 
 

@@ -17,6 +17,7 @@ _SAMPLE_BYTES = 65536
 _STAT = "stat -L -c '%Y %f %n'"
 # An entry's lines are stamped one by one, so it may lie across the edge of a window.
 _MARGIN_SECONDS = 60
+_ALL_TIME = Window(None, None)
 _FORMS = "A source is a path, unit:NAME, journal:, docker:NAME, podman:NAME or pod:[NAMESPACE/]NAME[/CONTAINER]."
 
 
@@ -78,7 +79,7 @@ class Service:
     def probe(self) -> str:
         return f"{self.program} {'-n 1' if self.kind == Kind.JOURNAL else '--tail=0'} {self.subject}"
 
-    def read(self, grep: str, window: Window, *, last: int | None = None) -> str:
+    def read(self, grep: str, *, window: Window = _ALL_TIME, last: int | None = None) -> str:
         since = None if window.since is None else max(0, int(window.since) - _MARGIN_SECONDS)
         until = None if window.until is None else int(window.until) + _MARGIN_SECONDS
         options: dict[str, object]

@@ -1,6 +1,6 @@
 """Which lines go on from the line before, as those of a stack trace do.
 
-The patterns here are sent to grep too, so they keep to what POSIX and Python read alike.
+Most patterns here are sent to grep too, so they keep to what POSIX and Python read alike.
 """
 
 import re
@@ -12,14 +12,18 @@ _GOROUTINE = "goroutine [0-9]+ .*:|runtime stack:"
 _GO_CALL = "[^ (]+[(].*[)]\r?$"
 _CRASH = "panic: |fatal error: |Exception in thread "
 _SOURCE_LINE = "(/|file:|node:)[^ ]*:[0-9]+\r?$"
-_EXCEPTION = "(Uncaught )?[A-Za-z0-9_.$]*(Error|Exception|Throwable)(: | [[]|:?\r?$)"
+# Apart from its start, since grep is slow to follow the first word of every line.
+EXCEPTION_END = "(rror|xception|rowable)(: | [[]|:?\r?$)"
+_EXCEPTION = f"(Uncaught )?[A-Za-z0-9_.$]*(?=Error|Exception|Throwable)(E|Th){EXCEPTION_END}"
 _TAIL = (
     "Caused by: |Suppressed: |created by |exit status |Node[.]js v|DETAIL: |HINT: |LINE [0-9]|Require stack:|- /"
     "|[[](signal |SQL: |parameters: )|[(]Background on |[.][.][.]|[]}^]"
 )
-MARKS = "|".join((_PYTHON, _CHAIN, _GOROUTINE, _CRASH, _SOURCE_LINE, _EXCEPTION, _TAIL))
-# Any other line leaves no state behind, and goes on only from the frames of a Python trace.
-MAY_CONTINUE = f"[ \t]|#011|\r?$|{_GO_CALL}|{MARKS}"
+_OPENINGS = "|".join((_PYTHON, _CHAIN, _GOROUTINE, _CRASH, _SOURCE_LINE, _TAIL))
+MARKS = f"{_OPENINGS}|{_EXCEPTION}"
+# Call a line marked if it begins with one of these or a space, or has `EXCEPTION_END`. Any other line goes on only
+# from a marked one, as a Python trace's last line and a Go call do.
+MAY_CONTINUE = f"\t|#011|\r?$|{_OPENINGS}"
 
 
 def for_python(pattern: str) -> bytes:
@@ -44,15 +48,24 @@ class Traces:
     def __init__(self) -> None:
         self._state = "text"
 
+    @property
+    def is_open(self) -> bool:
+        return self._state != "text"
+
     def place(self, line: bytes) -> Place:
         before = self._state
+        if before == "call":
+            self._state = "goroutine"
         if line[:1] in b" \t" or line == b"\r":
             if before in ("text", "source") and line.lstrip().startswith(b"at "):
                 self._state = "exception"
             return Place.CONTINUATION
         found = _KIND.match(line)
         kind = (found and found.lastgroup) or "text"
-        if kind == "tail" or (kind == "call" and before == "goroutine"):
+        if kind == "tail":
+            return Place.CONTINUATION
+        if kind == "call" and before == "goroutine":  # Its file and line come before the next call.
+            self._state = kind
             return Place.CONTINUATION
         if (
             before == "python"
