@@ -8,12 +8,14 @@ from __future__ import annotations
 
 import os
 import socket
+import struct
 import subprocess
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
 # Half of paramiko's import goes on this optional package, which serves only `Match exec` in an SSH config.
 if not TYPE_CHECKING:
@@ -35,7 +37,8 @@ _SAFE_BLOCK = 1 << 15
 _LARGEST_BLOCK = 1 << 18
 _BYTES_IN_FLIGHT = 1 << 22
 _LARGEST_PACKET = 1 << 21
-_POLL_SECONDS = 0.1
+_POLL_TIME = struct.pack("ll", 0, 100_000)
+_Moved = TypeVar("_Moved", int, bytes)
 
 
 class NoSftp(Exception):
@@ -63,7 +66,9 @@ class _Pipe:
             except OSError as error:
                 self._socket.close()
                 raise cannot_start_ssh(error) from error
-        self._socket.settimeout(_POLL_SECONDS)
+        # The kernel's timeouts, not Python's, with which each call would move only what happens to be ready.
+        for direction in socket.SO_RCVTIMEO, socket.SO_SNDTIMEO:
+            self._socket.setsockopt(socket.SOL_SOCKET, direction, _POLL_TIME)
 
     def get_name(self) -> str:
         return self._name
@@ -71,16 +76,15 @@ class _Pipe:
     def send(self, data: bytes) -> int:
         rest = memoryview(data)
         while rest:
-            rest = rest[self._move(self._socket.send, rest) :]
+            rest = rest[self._move(partial(self._socket.send, rest)) :]
         return len(data)
 
-    def recv(self, size: int) -> bytes | bytearray:
+    def recv(self, size: int) -> bytes:
         if size > _LARGEST_PACKET:
             raise TransportError("connect", f"{self._name} sent an SFTP message that is too long")
-        data = bytearray(size)
-        rest = memoryview(data)
-        while rest:
-            rest = rest[self._move(self._socket.recv_into, rest) :]
+        data = b""
+        while len(data) < size:
+            data += self._move(partial(self._socket.recv, size - len(data), socket.MSG_WAITALL))
         if not self._has_greeted and data[:2] != b"\0\0":
             raise NoSftp(is_noisy=True)
         self._has_greeted = True
@@ -91,17 +95,16 @@ class _Pipe:
         self._ssh.kill()
         self._ssh.wait()
 
-    def _move(self, call: Callable[[memoryview], int], data: memoryview) -> int:
+    def _move(self, call: Callable[[], _Moved]) -> _Moved:
         while True:
             self._deadline.check(f"exchanging files with {self._name}")
             try:
-                count = call(data)
-            except TimeoutError:
+                if moved := call():
+                    return moved
+            except BlockingIOError:
                 continue
             except OSError:
-                count = 0
-            if count:
-                return count
+                pass
             if not self._has_greeted:
                 raise NoSftp
             raise TransportError("connect", f"the connection to {self._name} was lost")

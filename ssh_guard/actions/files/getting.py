@@ -94,7 +94,7 @@ def _without_secrets(produce: Produce, item: sources.Item, sieve: ClueSieve) -> 
         def take(data: bytes) -> None:
             nonlocal is_text
             is_text = not is_binary(data) if is_text is None else is_text
-            (masker.write if is_text else sink)(data)
+            (masker.write_lines if is_text else sink)(data)
             check()
 
         def check() -> None:

@@ -43,6 +43,10 @@ class Masker:
     def write(self, data: bytes) -> None:
         self._send(self._take(data) + self._harmless_start())
 
+    def write_lines(self, data: bytes) -> None:
+        """Quicker, where nobody waits to see an unfinished line."""
+        self._send(self._take(data))
+
     def close(self, last: bytes = b"") -> None:
         self._send(self._take(last) + self._settle(len(self._pending)))
 
@@ -69,7 +73,7 @@ class Masker:
     def _settle(self, length: int) -> bytes:
         if not length:
             return b""
-        text = bytes(self._pending[:length])
+        text = bytes(memoryview(self._pending)[:length])
         masked = self._replace(text, self._scanner.spans(text), length)
         self._drop(length)
         return masked
