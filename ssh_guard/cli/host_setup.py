@@ -88,22 +88,30 @@ def add(
     **options: Any,
 ) -> None:
     """Set a host up: pin its key, sign in once, and save it. Without --host, it asks. For a person only."""
-    from ssh_guard.actions.hosts.host_setup import AddRequest, add_host, check_new_name
+    from ssh_guard.actions.hosts.host_setup import AddRequest, add_host, check_new_name, written_by_hand
     from ssh_guard.cli import host_wizard as wizard
 
     stop_as_on_ctrl_c()
     project = context.obj.project
     is_wizard = not options["ssh_host"]
-    if (is_wizard and options["yes"]) or not (is_wizard or name):
-        raise typer.BadParameter("give both NAME and --host, or leave out --host and --yes to be asked")
+    usage = typer.BadParameter("give both NAME and --host, or leave out --host and --yes to be asked")
+    if not name and (options["yes"] or not is_wizard):
+        raise usage
     while not name:
         name = wizard.line("A name for the host")
+    answers = _answers_from_flags(name, options)
+    if written := written_by_hand(Hosts(project), name, _setup(answers, options)):
+        from ssh_guard.cli.host import trust
+
+        # Whoever types `add --yes` has not read the file, which someone else may have written.
+        return trust(context, name, options["fingerprint"], options["yes"] and written.trusted, options["as_json"])
+    if is_wizard and options["yes"]:
+        raise usage
     if is_wizard:
         if project and not options["layer"]:
             layers = {PROJECT: "for this project", USER: "for you, in every project"}
             options["layer"] = wizard.choice("Where to keep this host", layers, PROJECT)
         check_new_name(Hosts(project), name, options["layer"])
-    answers = _answers_from_flags(name, options)
     while True:
         if is_wizard:
             wizard.interview(name, answers)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ssh_guard.transport import askpass
+from ssh_guard.transport.accepted import accepted_methods, reporting_options, without_report
 from ssh_guard.transport.control import Control, client_command, is_private, literal, make_private
 from ssh_guard.transport.deadline import Deadline
 from ssh_guard.transport.diagnosis import diagnose, unspoken_reason
@@ -46,7 +47,8 @@ def connect(
                 return control.socket_path
             route = resolve(endpoint, places, deadline)
             record = route.digest(), route.config_stamps | route.key_stamps()
-            if not alive or control.read_record()[0] != record[0]:
+            old_digest, _, accepted = control.read_record()
+            if not alive or old_digest != record[0]:
                 if endpoint.opening and ask is None:
                     reason = (
                         f"the connection that a person opened to {endpoint.name} has ended, or its settings changed"
@@ -55,8 +57,8 @@ def connect(
                 if alive:
                     _tell(control.socket_path, "stop", deadline)  # Its running commands may finish.
                 Path(control.socket_path).unlink(missing_ok=True)
-                sign_in(route, places, control.socket_path, deadline, ask, idle_seconds)
-            control.write_record(*record)
+                accepted = sign_in(route, places, control.socket_path, deadline, ask, idle_seconds)
+            control.write_record(*record, accepted)
     except OSError as error:
         reason = f"cannot keep a connection in {places.control_directory}: {error.strerror}"
         raise TransportError("config", reason, SANDBOX_HINT) from error
@@ -93,15 +95,15 @@ def connect_jump(route: Route, places: Places, deadline: Deadline, ask: askpass.
 
 def sign_in(
     route: Route, places: Places, socket_path: str, deadline: Deadline, ask: askpass.Ask | None, idle_seconds: int
-) -> None:
-    """Leave a master listening on `socket_path`. It is tried once."""
+) -> str:
+    """Leave a master listening on `socket_path`, and tell which methods the server accepted. It is tried once."""
     endpoint = route.endpoint
     if endpoint.key_path is not None and not os.path.isfile(endpoint.key_path):
         reason = f"the key {endpoint.key_path} for {endpoint.name} does not exist"
         raise TransportError("config", reason, "Check SSH_KEY_PATH in the host file.")
     jump_socket = connect_jump(route, places, deadline, ask)
     options = {"ControlMaster": "yes", "ControlPersist": str(idle_seconds)}
-    options |= sign_in_options(route, with_person=ask is not None)
+    options |= sign_in_options(route, with_person=ask is not None) | reporting_options(route)
     command = connection_command(route, jump_socket, options, ["-N", "-f", "-S", literal(socket_path)])
     answers = askpass.Answers(endpoint, ask)
     with (
@@ -113,7 +115,9 @@ def sign_in(
             if deadline.wait([prompter.prompts], at_most=POLL_SECONDS):
                 prompter.serve(process.popen.pid, answers)
         if process.popen.returncode != 0 or not os.path.exists(socket_path):
-            raise diagnose(route, process.output() or unspoken_reason(route, jump_socket, deadline), answers)
+            said = without_report(process.output())
+            raise diagnose(route, said or unspoken_reason(route, jump_socket, deadline), answers)
+        return accepted_methods(process.output())
 
 
 def disconnect(endpoint: Endpoint, places: Places) -> bool:

@@ -3,7 +3,10 @@
 import json
 import shutil
 
-from tests.support.sshd import Sshd, free_port
+import pytest
+
+from tests.support.needs import need
+from tests.support.sshd import Sshd, free_port, has_private_accounts, make_key
 
 
 def report(guard, *arguments):
@@ -60,6 +63,21 @@ def test_a_test_reports_each_host(guard, web, sshd):
     assert guard("host", "test", "dead").returncode == 255
     assert guard("host", "test", "--group", "none").returncode == 255
     assert guard("host", "test").returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("methods", "is_authorized", "accepted"),
+    [("any", True, "key {}"), ("any", False, "password"), ("publickey,password", True, "key {}, then password")],
+)
+def test_a_test_shows_the_sign_in_that_the_server_accepted(guard, home, tmp_path, methods, is_authorized, accepted):
+    need(has_private_accounts(), "root and a mount namespace")
+    with Sshd(tmp_path / "server", config=f"AuthenticationMethods {methods}", password="planted-1") as server:
+        server.trust(home)
+        key = server.key_path if is_authorized else make_key(tmp_path / "stranger")
+        guard.add_host("web", server.host_file(SSH_KEY_PATH=key, SSH_PASSWORD="planted-1"))
+        assert guard("run", "web", "true").returncode == 0
+        assert report(guard, "test", "web")[1]["hosts"][0]["sign_in"] == accepted.format(key)
+        assert server.logins() == 1
 
 
 def test_a_test_names_missing_tools(guard, home, tmp_path):

@@ -243,3 +243,28 @@ def test_import_brings_the_jump_hosts_along(guard, home):
 @pytest.mark.parametrize("command", ["host add x", "host edit web", "host remove web", "host import", "tunnel web 1"])
 def test_an_agent_is_refused(guard, web, command):
     assert guard(*command.split()).returncode == 77
+
+
+def test_add_takes_over_a_file_that_holds_a_password(guard, tmp_path, home):
+    need(has_private_accounts(), "root and a mount namespace")
+    with Sshd(tmp_path / "server", password="planted-1") as server:
+        take_over(guard, server, home)
+
+
+def take_over(guard, server, home):
+    guard.add_host("web", server.host_file(SSH_KEY_PATH="", SSH_SUDO="yes") + "SSH_PASSWORD=planted-1\n")
+    (path,) = home.rglob("web.env")
+    written = path.read_text()
+    assert "already a host" in person(guard, "host", "add", "web", "--host", "127.0.0.1:1", "--yes", status=255)
+    terminal = guard.at_terminal("host", "add", "web", "--host", address(server), "--yes")
+    terminal.answer("Trust this file?", "n")
+    assert (terminal.status(), path.read_text()) == (77, written)
+    terminal = guard.at_terminal("host", "add", "web")
+    terminal.answer("Trust this file?", "y")
+    terminal.answer(server.fingerprint, "y")
+    terminal.answer("keep secrets", "vault")
+    assert terminal.status() == 0, terminal.screen
+    assert shown(guard, "web")["secrets"] == {"password": "stored"}
+    assert guard("run", "web", "echo hello").stdout == b"hello\n"
+    assert leaks("planted-1", home, terminal.screen) == []
+    assert "already a host" in person(guard, "host", "add", "web", "--host", address(server), status=255)

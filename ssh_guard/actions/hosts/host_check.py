@@ -7,13 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from ssh_guard.actions.hosts.host_directory import sign_in_method
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.hosts import Host, Hosts
 from ssh_guard.gate.capture import Capture
+from ssh_guard.gate.endpoints import endpoint_of, places
 from ssh_guard.gate.request import RunRequest
 from ssh_guard.gate.result import Result
 from ssh_guard.gate.run import run
+from ssh_guard.transport.control import Control
 from ssh_guard.transport.deadline import Cancellation
 
 if TYPE_CHECKING:
@@ -91,12 +92,18 @@ def check_host(
         name,
         second,
         address=host.address,
-        sign_in=sign_in_method(host),
+        sign_in=_accepted_sign_in(host),
         system=", ".join(filter(None, (facts.get("PRETTY_NAME"), facts.get("kernel")))),
         first_ms=first.duration_ms,
         latency_ms=None if second.error_kind else second.duration_ms,
         missing_tools=[tool for tool in needed if ("missing", tool) in pairs],
     )
+
+
+def _accepted_sign_in(host: Host) -> str:
+    """What the server accepted when the connection that is up was made."""
+    accepted = Control(endpoint_of(host), places()).read_record()[2]
+    return "locked " * host.is_locked + accepted if accepted else "unknown; ssh tells it from OpenSSH 8.5 on"
 
 
 def _is_routeros(name: str, project: str | None) -> bool:
@@ -113,7 +120,7 @@ def _check_router(name: str, host: Host, read: Callable[[str], tuple[Result, str
     second = read("/system identity print")[0]
     system = f"RouterOS {report.partition('version:')[2].partition(chr(10))[0].strip()[:200]}".strip()
     latency_ms = None if second.error_kind else second.duration_ms
-    return Check(name, second, host.address, sign_in_method(host), system, first.duration_ms, latency_ms)
+    return Check(name, second, host.address, _accepted_sign_in(host), system, first.duration_ms, latency_ms)
 
 
 def check_hosts(

@@ -110,8 +110,21 @@ def check_new_name(hosts: Hosts, name: str, layer: str | None) -> str:
         raise ConfigError(f"a host's name {values.HOST_NAME_RULE}")
     if owner := hosts.owner(name, layer):
         reason = f"there is already a host {name}, in {hosts.path(owner, layer)}"
-        raise ConfigError(reason, f"Change it with `ssh-guard host edit {owner}`, or choose another name.")
+        hint = (
+            f"`ssh-guard host edit {owner}` changes it, and `host trust` stores its passwords. Or choose another name."
+        )
+        raise ConfigError(reason, hint)
     return layer
+
+
+def written_by_hand(hosts: Hosts, name: str, setup: Setup) -> Host | None:
+    """The host of this name, if its file holds a password and all that `setup` asks. Adding it means trusting it."""
+    layer = hosts.checked_layer(setup.layer)
+    if setup.secrets or setup.generate_key or not setup.connect or not hosts.owner(name, layer):
+        return None
+    host = hosts.candidate(name)
+    is_as_asked = host.layer == layer and setup.values.items() <= host.declared.items()
+    return host if is_as_asked and "file" in secrets.where(host).values() else None
 
 
 def split_address(text: str) -> dict[str, str]:

@@ -1,0 +1,36 @@
+"""Which way of signing in the server accepted. Only ssh knows, and it says so among its debugging messages."""
+
+import os
+import re
+
+from ssh_guard.transport.route import Route
+
+_FUNCTIONS = ("ssh_userauth2", "input_userauth_failure", "input_userauth_pk_ok")
+_MESSAGE = re.compile(rb"^(?:\w+: )?\S+:(?:%b)\(\):\d+.*\n?" % "|".join(_FUNCTIONS).encode(), re.MULTILINE)
+_KEY = re.compile(r"Server accepts key: (.*?) ?(\S+ (?:SHA256|MD5):\S+)(.*)")
+_METHOD = re.compile(r'Authenticated .*using "([\w@.-]+)"|Authentication succeeded \(([\w@.-]+)\)')
+
+
+def reporting_options(route: Route) -> dict[str, str]:
+    """A higher LogLevel would show the server's banner too. ssh before 8.5 lacks the option."""
+    patterns = ",".join(f"*:{function}():*" for function in _FUNCTIONS)
+    return {"LogVerbose": patterns} if "logverbose" in route.settings else {}
+
+
+def without_report(output: bytes) -> bytes:
+    return _MESSAGE.sub(b"", output)
+
+
+def accepted_methods(output: bytes) -> str:
+    """Such as "key /home/a/.ssh/id_ed25519, then password". Empty if ssh did not say."""
+    methods, key = [], "key"
+    for message in map(os.fsdecode, _MESSAGE.findall(output)):
+        if offer := _KEY.search(message):
+            # An agent's key has a comment in place of a path, unless a file named it.
+            key = f"key {offer[2]} from ssh-agent" if offer[3].split() == ["agent"] else f"key {offer[1]}"
+        elif method := _METHOD.search(message):
+            name = method[1] or method[2]
+            methods.append(key if name.startswith("publickey") else name)
+        if not offer:
+            key = "key"  # ssh tries a key whose public half it cannot read without offering it first.
+    return ", then ".join(methods)
