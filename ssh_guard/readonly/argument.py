@@ -24,6 +24,7 @@ class Argument:
         "placeholder",
         "splits",
         "text",
+        "values_must_be",
         "word",
     )
 
@@ -45,6 +46,7 @@ class Argument:
         self.must_be_single = False
         self.must_be_operand = False
         self.must_look = ""  # "plain", "path", or "valued" for an option whose value is attached.
+        self.values_must_be: list[str] = []  # A kind for each expansion in a script; see `languages.values`.
         self._whole: Argument | None = None
 
     @classmethod
@@ -95,10 +97,12 @@ class Argument:
     def forget_checks(self) -> None:
         self.must_be_single = self.must_be_operand = False
         self.must_look = ""
+        self.values_must_be = []
 
     @property
     def checks(self) -> list[str]:
-        return [*["one"] * self.must_be_single, *["operand"] * self.must_be_operand, *self.must_look.split()]
+        whole = [*["one"] * self.must_be_single, *["operand"] * self.must_be_operand, *self.must_look.split()]
+        return whole + self.values_must_be
 
     def quote_glob(self) -> None:
         """Take `*?[` as written. That is what bash does if no file matches, and what `sed s/a.*//` means."""

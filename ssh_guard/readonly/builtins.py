@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import posixpath
-
 from ssh_guard.readonly import credentials, names, variables
 from ssh_guard.readonly.argument import HOLE, Argument
 from ssh_guard.readonly.commands import pass_parameters
@@ -19,10 +17,8 @@ _BINARY_TESTS = ("=", "==", "!=", "-eq", "-ne", "-lt", "-le", "-gt", "-ge", "-nt
 
 
 def cd(call: Call) -> None:
-    shell = call.context.shell
     target = call.operands[0] if call.operands else Argument.of("/~")
-    shell.directory = posixpath.normpath(posixpath.join(shell.directory, target.text))[-4096:]
-    call.context.inquiry.enters_untrusted_directory |= variables.is_untrusted(shell.directory)
+    variables.enter_directory(target.text, call.context)
     for name in ("PWD", "OLDPWD"):
         target.flow.feed(call.context.inquiry.variable(name))
 
@@ -111,6 +107,11 @@ def declare(call: Call) -> None:
     inquiry.postpone(check)
 
 
+def set_options(call: Call) -> None:
+    if not call.arguments[1:]:
+        printenv(call)
+
+
 def set_parameters(call: Call) -> None:
     if [word.value for word in call.arguments[1:2]] != ["--"]:
         raise Objection(UNKNOWN, "these settings of `set` are not known to be harmless", call.rule.hint)
@@ -131,6 +132,8 @@ def printenv(call: Call) -> None:
         for name in (name for word in call.operands for name in word.candidates()):
             if names.is_secret_name(name):
                 raise credentials.secret_variable(name.replace(HOLE, "*"))
+            if source := call.context.inquiry.variable(name).secret_name:
+                raise credentials.secret_variable(source)
 
     call.context.inquiry.postpone(check)
     call.context.output.learn([] if call.operands else [credentials.ENVIRONMENT], has_contents=True)

@@ -7,20 +7,28 @@ it expanded to. The markers are counted, so a value that imitates one fails the 
 from __future__ import annotations
 
 from ssh_guard.readonly.argument import Argument
+from ssh_guard.shell.tree import Text, Word
 
 # `;` and `+` would end a `find -exec`. TAG keeps a check inside xargs or find apart from one around it.
 _SCRIPT = """\
 no() { echo "ssh-guard: this call did not run: $1" >&2; exit 126; }
 end() { case $m in *:one*) [ $n = 1 ] || no "a word that must be one argument expanded to $n";; esac; }
-k=$1 i=0 n=0 m= c=; shift
+k=$1 i=0 n=0 m= c= s=' '; shift
 for a do i=$((i+1)); case $a in
 TAG:*) end; m=$a n=0 k=$((k-1));;
 *) case $m in *operand*) case $a in -?*|[\\;+]) no "a value found at run time looks like an option";; esac;; esac
 case $m in *plain*) case $a in ''|[!A-Za-z0-9_]*|*[!A-Za-z0-9_.@:-]*) no "a value is no plain name";; esac;; esac
 case $m in *path*) case $a in ''|[@:+-]*|*[!A-Za-z0-9_./@:+-]*) no "a value is no plain path";; esac;; esac
 case $m in *valued*) case $a in -?) no "the value of $a is empty";; esac;; esac
-n=$((n+1)) c="$c \\"\\${$i}\\"";; esac; done
+VALUESn=$((n+1)) c="$c$s\\"\\${$i}\\"";; esac; done
 end; [ $k = 0 ] || no "a value found at run time imitates a marker"; eval "exec $c"\
+"""
+# For a script that is sent in pieces, which are joined again; see `languages.values`.
+_VALUES = """\
+case $m in *number*) case $a in ''|.*|*[!0-9.]*) no "a value in the script is no number of 0 or more";; esac;; esac
+case $m in *phrase*) case $a in */*) no "a value in the script holds a slash";; esac;; esac
+case $m in *phrase*|*text*) case $a in ''|*[!A-Za-z0-9\\ _./:@,+-]*) no "a value in the script is no plain text";; esac
+esac; case $m in *joined*) s=;; *) s=' ';; esac
 """
 
 
@@ -30,11 +38,31 @@ def with_checks(arguments: list[Argument], depth: int) -> list[Argument]:
         return arguments
     tag = f"ssh-guard-check-{depth}"
     marked = []
+    script = _SCRIPT.replace("VALUES", _VALUES * any(argument.values_must_be for argument in arguments))
+    count = 0
     for argument in arguments:
-        kind = "-".join(argument.checks)
+        pieces = _pieces(argument)
         argument.forget_checks()
-        marked += [Argument.of(f"{tag}:{kind}"), argument, Argument.of(f"{tag}:end")] if kind else [argument]
-    if marked[-1] is not arguments[-1]:
+        for kind, piece in pieces:
+            marked += [Argument.of(f"{tag}:{kind}"), piece]
+        marked.append(Argument.of(f"{tag}:end") if pieces else argument)
+        count += len(pieces) + bool(pieces)
+    if marked[-2] is arguments[-1]:
         marked.pop()  # xargs and `find -exec {} +` put their words last.
-    count = str(len(marked) - len(arguments))
-    return [*map(Argument.of, ("sh", "-c", _SCRIPT.replace("TAG", tag), "sh", count)), *marked]
+        count -= 1
+    return [*map(Argument.of, ("sh", "-c", script.replace("TAG", tag), "sh", str(count))), *marked]
+
+
+def _pieces(argument: Argument) -> list[tuple[str, Argument]]:
+    """The words to send between markers, and what each must be."""
+    if not argument.values_must_be:
+        return [("-".join(argument.checks), argument)] if argument.checks else []
+    from ssh_guard.readonly.arithmetic import quoted
+
+    kinds = iter(argument.values_must_be)
+    pieces = []
+    for index, part in enumerate(argument.word.parts):
+        kind = "written" if isinstance(part, Text) else f"one-{next(kinds)}"
+        word = Word.of(part.value) if isinstance(part, Text) else Word([quoted(part)])
+        pieces.append((kind + "-joined" * bool(index), Argument(word)))
+    return pieces

@@ -76,7 +76,7 @@ def watch_for_secret_variable(argument: Argument, context: Context, *, is_printe
     def check() -> None:
         name = argument.flow.secret_name
         # `psql "$DATABASE_URL"` is how a client is told where to sign in.
-        if name and (is_printed or not name.upper().endswith(("_URL", "_URI", "DSN"))):
+        if name and (is_printed or not (names.is_connection_string(name) or name.upper().endswith(("_URL", "_URI")))):
             raise secret_variable(name)
 
     if HOLE in argument.text:

@@ -52,6 +52,14 @@ def fits(pattern: str, text: str) -> bool:
     return all(fits(pattern, text.replace(HOLE, filling)) for filling in ("", _ANY_TEXT.replace(HOLE, "\uffff")))
 
 
+def files_named(pattern: str, word: Argument) -> list[str]:
+    """What the pattern's group `file` matches in the word."""
+    import re
+
+    matches = (re.fullmatch(pattern, text, re.DOTALL) for text in word.candidates())
+    return [found["file"] for found in matches if found and found["file"]]
+
+
 def fits_as_glob(pattern: str, word: Argument) -> bool:
     """Whether the word is a glob of absolute paths, as `/dev/sd?` is, and all that it can give match."""
     if not word.globs or word.splits or not word.text.startswith("/") or word.word.parts[0].quoted:

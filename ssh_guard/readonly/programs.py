@@ -54,6 +54,19 @@ def _find_rule(program: Argument, context: Context) -> Rule:
 
 
 def _judge_match(call: Call, levels: list[Parsed], program: Argument) -> list[Argument]:
+    shell = call.context.shell
+    directory = shell.directory
+    places = [value for level in levels for _, kind, value in forms.typed_values(level) if kind == "directory"]
+    for place in places:
+        variables.enter_directory(place.text, call.context)
+    try:
+        return _judge_in_place(call, levels, program)
+    finally:
+        if places:
+            shell.directory = directory
+
+
+def _judge_in_place(call: Call, levels: list[Parsed], program: Argument) -> list[Argument]:
     context, rule = call.context, call.rule
     for level in levels:
         _ask_server_to_check(level, call)
@@ -152,6 +165,9 @@ def _judge_values(level: Parsed, call: Call) -> None:
             value.quote_glob()
         elif kind == "assignment":
             variables.export_word(value, context)
+        elif "(?P<file>" in level.rule.patterns.get(kind, ""):
+            for path in forms.files_named(level.rule.patterns[kind], value):
+                call.shows_file(path)
         # An option's value is how a client is given its password; an operand is printed, if only in an error.
         if not option and kind != "assignment":
             credentials.watch_for_secret_variable(value, context, is_printed=level.rule.echoes)
@@ -164,7 +180,8 @@ def _may_match(pattern: str, words: list[Argument]) -> bool:
 
 
 def _judge_exception(exception: Table, call: Call) -> None:
-    if call.has(*exception.get("unless_option", "").split()):
+    lifting = exception.get("unless_option", "").split()
+    if call.has(*lifting) and not any(value.text == "false" for value in call.values(*lifting)):
         return
     if "option" in exception:
         given = [option for option in call.options if option.name in exception["option"].split()]

@@ -72,7 +72,11 @@ def _judge_compound(node: tree.Statement, context: Context) -> tree.Statement:
         return judge_script(script, context)
 
     if isinstance(node, tree.Group):
-        return tree.Group(block(node.body), node.subshell)
+        directory = context.shell.directory
+        group = tree.Group(block(node.body), node.subshell)
+        if node.subshell:
+            context.shell.directory = directory
+        return group
     if isinstance(node, tree.If):
         return tree.If(block(node.condition), block(node.then), node.otherwise and block(node.otherwise))
     if isinstance(node, (tree.While, tree.ArithmeticFor)):

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import posixpath
+
 from ssh_guard.readonly import credentials, names
 from ssh_guard.readonly.argument import HOLE, Argument, is_numeric
 from ssh_guard.readonly.verdict import UNKNOWN, Objection
 from ssh_guard.shell.syntax import is_name
+from ssh_guard.shell.tree import Parameter, Text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,10 +59,19 @@ def export_word(word: Argument, context: Context) -> None:
     word.must_be_single |= not word.is_single
 
 
+def enter_directory(path: str, context: Context) -> None:
+    shell = context.shell
+    shell.directory = posixpath.normpath(posixpath.join(shell.directory, path))[-4096:]
+    context.inquiry.enters_untrusted_directory |= is_untrusted(shell.directory)
+
+
 def check_configuration_path(path: Argument, context: Context) -> None:
     """A program obeys its configuration, so the file must be one that was on the server before this call."""
     written = path.word.text is not None and not path.placeholder
     text = path.text.replace(HOLE, "~") if written and path.text.startswith("/") else path.text
+    expansions = [part for part in path.word.parts if not isinstance(part, Text)]
+    if text.startswith(f"{HOLE}/") and len(expansions) == 1 and _is_home(expansions[0]):
+        text = f"/~{text[1:]}"  # The command cannot set HOME.
     reason = f"{path.shown} is not known to be a configuration file of the server's own, and those can run programs"
     objection = Objection(UNKNOWN, reason, "Write out a path that is outside /dev, /proc, /tmp and the logs.")
     if HOLE in text or text.rpartition("/")[2].isdigit() or is_untrusted(text):
@@ -77,6 +89,10 @@ def check_configuration_path(path: Argument, context: Context) -> None:
 
 def is_untrusted(path: str) -> bool:
     return not _UNTRUSTED_PARTS.isdisjoint(path.replace(":", "/").split("/"))
+
+
+def _is_home(part: object) -> bool:
+    return isinstance(part, Parameter) and part.name == "HOME" and not (part.prefix or part.operator or part.subscript)
 
 
 def _is_own(name: str) -> bool:

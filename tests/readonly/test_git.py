@@ -55,6 +55,42 @@ def test_the_answer_is_that_of_git_left_alone(repository, command):
     assert (ours.returncode, ours.stdout, ours.stderr) == (plain.returncode, plain.stdout, plain.stderr)
 
 
+CHANGES = r"""
+printf 'a\0b' | tee binary > 'other binary'; seq 20 > old; echo 1 | tee gone mode 'a b' 'é"' > exit; git add .
+git commit -qm Second; git mv old new; rm gone; chmod +x mode; echo 2 | tee 'a b' 'é"' >> 'other binary'
+: > empty; git add empty; touch -d 2001-01-01 binary touched exit
+"""
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--name-only",
+        "--name-status HEAD",
+        "--name-only HEAD~1 --diff-filter=M",
+        "--raw HEAD",
+        "--name-only --exit-code",
+        "--quiet",
+        "--quiet HEAD -- touched binary",
+        "--name-only no-such-revision",
+    ],
+)
+def test_changed_files_are_listed_as_git_would_and_the_index_is_left_alone(repository, options):
+    assert run(CHANGES, repository).returncode == 0
+    before = state(repository)
+    judgement = classify(f"git diff {options}")
+    ours = run(judgement.script, repository)
+    assert (judgement.verdict, state(repository)) == ("read", before)
+    plain = run(f"git diff {options}", repository)
+    assert (ours.returncode, ours.stdout, ours.stderr) == (plain.returncode, plain.stdout, plain.stderr)
+
+
+def test_files_in_conflict_are_listed(repository):
+    conflict = "git commit -qam Two; git checkout -qb other v1; echo 3 > app.log; git commit -qam Three; git merge -"
+    assert "CONFLICT" in run(conflict, repository).stdout
+    assert run(classify("git diff --name-only --diff-filter=U").script, repository).stdout == "app.log\n"
+
+
 def test_a_file_system_monitor_is_not_started(repository):
     run("git config core.fsmonitor 'touch started; false'", repository)
     run(classify("git status").script, repository)

@@ -41,6 +41,10 @@ READS = [
     "sort --rev /etc/hosts",
     "psql \"$DATABASE_URL\" -c 'SELECT 1'",
     "consul kv get --help",
+    "(cd ~/.ssh && ls); cat notes",
+    "git -C ~/.ssh status; cat notes",
+    'curl "$TOKEN_URL"',
+    "fd=2; echo x >&$fd",
 ]
 
 WRITES = [
@@ -73,6 +77,18 @@ WRITES = [
 ]
 
 UNKNOWN = [
+    'curl "example.com/$(jq -n env)"',
+    'sed "s/[$x]/a/" f',
+    'sed "s/a\\\\$x/b/;$y" f',
+    'sed "s,a,$x," f',
+    'sed "r $x" f',
+    'sed "1$x" f',
+    'ls | xargs -I{} sed "s/$x/{}/" f',
+    'awk "BEGIN {sys${x}tem(1)}"',
+    'awk "/[[$x]/" f',
+    'awk "$x" f',
+    'awk "{$(cat code)}" f',
+    'b=a; b="x/w out"; sed "s/a/$b/" f',
     "$tool status",
     "./ls",
     "/opt/app/bin/ls",
@@ -140,6 +156,10 @@ UNKNOWN = [
 ]
 
 SECRETS = [
+    "cd /etc; (cd /var); cat shadow",
+    "x=$DB_PASSWORD printenv x",
+    "env | grep CONNECTION_STRING",
+    'sed -e "s/a/$API_TOKEN/" f',
     "cat .env",
     "cat < /etc/shadow",
     "cat /etc/../etc//shadow",

@@ -41,6 +41,8 @@ def nouns_then_verb(call: Call) -> None:
             _require_known_options_before(operand, call)
             break
     _judge(call, " ".join(path[1:]), writes=fits(call.rule.patterns["write"], path[-1]))
+    for name in call.operands[len(path) - 1 :] if path[-1] == "cat" else ():
+        call.shows_file(name)
 
 
 def _judge(call: Call, command: str, *, writes: bool) -> None:

@@ -5,14 +5,18 @@ from __future__ import annotations
 from ssh_guard.readonly import credentials, names
 from ssh_guard.readonly.argument import HOLE
 from ssh_guard.readonly.forms import fits
+from ssh_guard.readonly.languages import values
 from ssh_guard.readonly.languages.awk_tokens import NUMBER, REGEX, STRAY, is_word, readings
 from ssh_guard.readonly.redirects import HARMLESS_TARGETS
 from ssh_guard.readonly.verdict import SECRET, UNKNOWN, WRITE, Objection
+from ssh_guard.shell.tree import Parameter
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ssh_guard.readonly.call import Call
 
+_FIELDS = (*"0123456789", "NF")
+_WHOLE_STATEMENT = r"(.*[{};\n])?[ \t]*\x01+[ \t]*([{};\n].*)?"
 _NETWORK_FILES = "/inet"
 _STATEMENT_ENDS = (";", "}", "\n", "")
 _PIPELINE_HINT = "Put the command in the shell's pipeline: `awk '…' | sort`."
@@ -33,16 +37,29 @@ _REFUSED = {
 class Findings:
     """What a program that only reads may show."""
 
-    __slots__ = ("files", "secret")
+    __slots__ = ("files", "holes_in_code", "secret")
 
     def __init__(self) -> None:
         self.files: set[str] = set()
+        self.holes_in_code: set[int] = set()
         self.secret: Objection | None = None
 
 
 def judge(call: Call) -> None:
     program, *operands = call.operands
-    findings = read_program(call.literal(program, "program"))
+    text = values.script_text(program, call)
+    findings = read_program(text)
+    holes = [position for position, character in enumerate(text) if character == HOLE]
+    kinds = [values.NUMBER if position in findings.holes_in_code else values.PHRASE for position in holes]
+    for position in set(holes) - findings.holes_in_code:
+        # `[:` and `:]` decide where a regular expression ends.
+        if text[position - 1] in "[\\" or text.startswith("]", position + 1):
+            raise values.misplaced("awk")
+    # No number is meant by `awk "$program"`, or by the `$1` in `awk "{print $1}"`.
+    takes_field = any(isinstance(part, Parameter) and part.name in _FIELDS for part in program.word.parts)
+    if takes_field or (findings.holes_in_code and fits(_WHOLE_STATEMENT, text.replace(HOLE, "\1"))):
+        call.literal(program, "program")
+    values.require(program, kinds, call, read_program)
     if findings.secret:
         call.record(findings.secret)
     for name in sorted(findings.files):
@@ -62,11 +79,11 @@ def judge(call: Call) -> None:
 
 def read_program(program: str) -> Findings:
     """Raises an `Objection` if the program may write, run a command or open a connection."""
-    found = readings(program)
+    findings = Findings()
+    found = readings(program, findings.holes_in_code)
     if not found:
         reason = "the awk program has a string, a regular expression or a bracket that is not closed"
-        raise Objection(UNKNOWN, reason, "Check its quoting: single quotes keep `$1` from the shell.")
-    findings = Findings()
+        raise values.Unreadable(UNKNOWN, reason, "Check its quoting: single quotes keep `$1` from the shell.")
     for tokens in found:
         _judge_tokens([*tokens, "", "", "", ""], findings)
     return findings
@@ -110,7 +127,7 @@ def _can_end_statement(tokens: list[str], index: int) -> bool:
 
 def _judge_output(operator: str, target: str, following: str) -> None:
     if _plain_string(target) not in HARMLESS_TARGETS or following not in _STATEMENT_ENDS:
-        file = f"the file {target[:80]}" if target.startswith('"') else "a file"
+        file = f"the file {target[:80].replace(HOLE, '…')}" if target.startswith('"') else "a file"
         hint = "Leave the redirection out. For a comparison, add parentheses: `print (a > b)`."
         raise Objection(WRITE, f"`print {operator}` in awk writes to {file}", hint)
 
@@ -147,4 +164,4 @@ def _is_only_compared(tokens: list[str], index: int) -> bool:
 
 
 def _plain_string(token: str) -> str | None:
-    return token[1:-1] if token.startswith('"') and "\\" not in token else None
+    return token[1:-1] if token.startswith('"') and "\\" not in token and HOLE not in token else None

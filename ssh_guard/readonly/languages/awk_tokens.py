@@ -6,6 +6,7 @@ is dropped only for a fault that stops every awk before it runs anything.
 
 from __future__ import annotations
 
+from ssh_guard.readonly.argument import HOLE
 from ssh_guard.readonly.verdict import UNKNOWN, Objection
 
 # Strings keep their quotes. These stand for the tokens whose text does not matter.
@@ -19,8 +20,9 @@ _BEFORE_REGEX = ("print", "printf", "return", "exit", "else", "do")
 _BEFORE_EITHER = ("++", "--", "length", "getline", "case", "in", REGEX, STRAY)
 
 
-def readings(program: str) -> list[list[str]]:
-    pending, complete = [_Reading(program)], []
+def readings(program: str, holes_in_code: set[int]) -> list[list[str]]:
+    """`holes_in_code` learns where any reading, even a dropped one, takes a run-time value for a number."""
+    pending, complete = [_Reading(program, holes_in_code)], []
     for _ in range(MAX_READINGS):
         reading = pending.pop()
         if reading.finish(pending):
@@ -35,8 +37,9 @@ def is_word(token: str) -> bool:
 
 
 class _Reading:
-    def __init__(self, program: str) -> None:
+    def __init__(self, program: str, holes_in_code: set[int]) -> None:
         self.program = program
+        self.holes_in_code = holes_in_code
         self.position = 0
         self.tokens: list[str] = []
         self.open: list[tuple[str, str]] = []  # Each open bracket, and the token before it.
@@ -62,6 +65,10 @@ class _Reading:
             elif character == "/":
                 if not self._slash(others):
                     return False
+            elif character == HOLE:
+                self.holes_in_code.add(start)
+                neighbours = program[max(start - 1, 0) : start] + program[start + 1 : start + 2]
+                self._add(STRAY if any(is_word(other) or other == "." for other in neighbours) else NUMBER, start + 1)
             elif is_word(character) or character == ".":
                 self._word()
             elif not self._symbol(character):
@@ -109,7 +116,7 @@ class _Reading:
         if len(others) + len(choices) > MAX_READINGS:
             raise _too_ambiguous()
         for choice in choices[1:]:
-            other = _Reading(self.program)
+            other = _Reading(self.program, self.holes_in_code)
             other.tokens, other.open = self.tokens.copy(), self.open.copy()
             other._add(*choice)
             others.append(other)

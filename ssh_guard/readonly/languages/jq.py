@@ -47,6 +47,7 @@ def _judge_filter(text: str, call: Call) -> None:
     if module := re.search(_MODULE, text):
         raise Objection(UNKNOWN, f"`{module[1]}` in a filter reads other files", "Give the file as an operand.")
     if re.search(_ENVIRONMENT, text):
+        call.context.output.learn([credentials.ENVIRONMENT], has_contents=True)
         for name in filter(names.is_secret_name, re.findall(r"\w+", text)):
             call.record(credentials.secret_variable(name))
 

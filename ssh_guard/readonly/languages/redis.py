@@ -41,6 +41,8 @@ def _judge_command(words: list[Argument], call: Call) -> None:
         raise Objection(WRITE, f"{shown} changes the server", call.rule.hint)
     elif not _is_listed("reads", name, call):
         raise Objection(UNKNOWN, f"{shown} is not known to only read", call.rule.hint)
+    if name == "acl:log" and not all(call.literal(word, "count").isdecimal() for word in words[2:]):
+        raise Objection(WRITE, f"{shown} only reads with a count, or with nothing after it")
     if name.endswith("config:get") or name == "sentinel:config":
         _judge_settings(name, words[2:], call)
     call.context.output.learn(has_contents=name not in _LISTS_KEYS)

@@ -6,11 +6,14 @@ second time (bracket expressions) or refused (labels, continued lines).
 
 from __future__ import annotations
 
+from ssh_guard.readonly.argument import HOLE
+from ssh_guard.readonly.languages import values
 from ssh_guard.readonly.redirects import HARMLESS_TARGETS
 from ssh_guard.readonly.verdict import UNKNOWN, WRITE, Objection
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ssh_guard.readonly.argument import Argument
     from ssh_guard.readonly.call import Call
 
 _BLANKS = " \t\r\v\f"
@@ -22,26 +25,39 @@ def judge(call: Call) -> None:
     scripts, files = call.values("-e", "--expression"), call.operands
     # BSD's options end at the first operand, which is then its script.
     if files and not (scripts and call.arguments.index(files[0]) > _first_script_option(call)):
-        script_files = read_script(call.literal(files[0], "script"))
+        script_files = _judge_scripts(files[:1], call)
         files = files[not scripts :]
     else:
         script_files = []
-    script_files += read_script("\n".join(call.literal(script, "script") for script in scripts))
+    script_files += _judge_scripts(scripts, call)
     for path in files:
         call.shows_file(path)
     for name in script_files:
         call.shows_file(name)
 
 
-def read_script(script: str) -> list[str]:
-    """The files that the script reads by itself. Raises an `Objection` if it may write or run a command."""
-    files = _Reader(script, is_busybox=False).read()
+def _judge_scripts(scripts: list[Argument], call: Call) -> list[str]:
+    kinds: dict[int, str] = {}
+    files = read_script("\n".join(values.script_text(script, call) for script in scripts), kinds)
+    in_order = (kind for _, kind in sorted(kinds.items()))
+    for script in scripts:
+        values.require(script, [next(in_order) for _ in range(script.text.count(HOLE))], call, read_script)
+    return files
+
+
+def read_script(script: str, kinds: dict[int, str] | None = None) -> list[str]:
+    """The files that the script reads by itself. Raises an `Objection` if it may write or run a command.
+
+    `kinds` learns what the value in each hole must be.
+    """
+    kinds = {} if kinds is None else kinds
+    files = _Reader(script, kinds, is_busybox=False).read()
     if "[" in script:
-        busybox = _Reader(script, is_busybox=True)
+        busybox = _Reader(script, kinds, is_busybox=True)
         try:
             busybox.read()
-        except _Unreadable:
-            if "w" in script[busybox.position :]:
+        except values.Unreadable:
+            if "w" in script[busybox.position :] or kinds:
                 raise
         files += [name for name in busybox.files if name not in files]
     return files
@@ -53,13 +69,11 @@ def _first_script_option(call: Call) -> int:
     )
 
 
-class _Unreadable(Objection):
-    pass
-
-
 class _Reader:
-    def __init__(self, script: str, is_busybox: bool) -> None:
+    def __init__(self, script: str, kinds: dict[int, str], is_busybox: bool) -> None:
         self.script = script
+        self.kinds = kinds
+        self.holes_left = script.count(HOLE)
         self.is_busybox = is_busybox
         self.position = 0
         self.files: list[str] = []
@@ -71,6 +85,8 @@ class _Reader:
             if "\n" in self._skip(_BLANKS + ";\n"):
                 self.follows_label = False
             if not self._peek():
+                if self.holes_left:
+                    raise values.misplaced("sed")
                 return self.files
             self._address()
             if self._peek() == ",":
@@ -86,7 +102,14 @@ class _Reader:
             self._part(self._delimiter(), has_brackets=True)
             self._skip(_BLANKS + "IM")
         else:
-            self._skip(_BLANKS + _DIGITS + "$~+")
+            while self._skip(_BLANKS + _DIGITS + "$~+") or self._peek() == HOLE:
+                if self._peek() == HOLE:
+                    self.position += 1
+                    self._note_hole(values.NUMBER)
+
+    def _note_hole(self, kind: str) -> None:
+        values.note(self.kinds, self.position - 1, kind)
+        self.holes_left -= 1
 
     def _command(self, letter: str) -> None:
         if letter in ("{", "}"):
@@ -130,7 +153,7 @@ class _Reader:
     def _write(self, command: str) -> None:
         target = self._rest_of_line().lstrip(" \t")
         if target not in HARMLESS_TARGETS:
-            reason = f"sed's `{command}` writes to the file `{target[:80]}`"
+            reason = f"sed's `{command}` writes to the file `{target[:80].replace(HOLE, '…')}`"
             raise Objection(WRITE, reason, "Print with `p` instead: the output comes back to you.")
 
     def _label(self) -> None:
@@ -150,7 +173,7 @@ class _Reader:
 
     def _delimiter(self) -> str:
         delimiter = self._peek()
-        if delimiter in "\n\\[]" or not delimiter.isascii():
+        if delimiter in "\n\\[]" + HOLE or not delimiter.isascii():
             raise self._unreadable("a delimiter is expected")
         return self._take()
 
@@ -162,6 +185,8 @@ class _Reader:
                 self._take_in_line()
             elif character == "[" and has_brackets:
                 self._brackets()
+            elif character == HOLE and not (delimiter.isalnum() or delimiter in values.PUNCTUATION_IN_TEXT):
+                self._note_hole(values.PHRASE if delimiter == "/" else values.TEXT)
 
     def _brackets(self) -> None:
         self.position += self._peek() == "^"
@@ -215,10 +240,12 @@ class _Reader:
             self.position += 1
         return self.script[start : self.position]
 
-    def _unreadable(self, problem: str) -> _Unreadable:
-        near = self.script[max(0, self.position - 20) : self.position + 10]
+    def _unreadable(self, problem: str) -> Objection:
+        if HOLE in self.script[max(0, self.position - 1) : self.position + 1] or self.script.endswith(HOLE):
+            return values.misplaced("sed")
+        near = self.script[max(0, self.position - 20) : self.position + 10].replace(HOLE, "…")
         reason = f"the sed script cannot be judged: {problem} at character {self.position + 1}, near `{near}`"
-        return _Unreadable(UNKNOWN, reason, "Check the script, and give each command its own `-e`.")
+        return values.Unreadable(UNKNOWN, reason, "Check the script, and give each command its own `-e`.")
 
 
 def _runs_command(command: str) -> Objection:

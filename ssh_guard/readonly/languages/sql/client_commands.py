@@ -21,7 +21,7 @@ _PSQL_SECRETS = r"(?:deu|dRs)[Sx]*\+x?"
 # Of the options, only those that shape the output. No SQL can follow, should the shell take the line for SQL.
 _SQLITE_ARGUMENTS = r"""(?:[ \t]+(?:--?(?:indent|nosys|wrap|noquote|quote)\b|[^-\s;][^\s;]*))*[\s;]*"""
 _HINTS = {
-    "postgres": "The `\\d` family, `\\l`, `\\x`, `\\timing` and `\\conninfo` only read.",
+    "postgres": "The `\\d` family, `\\l`, `\\x`, `\\timing` and `\\conninfo` only read. `psql --csv` prints CSV.",
     "mysql": "`\\G` and `status` only read.",
     "sqlite": "`.tables`, `.schema`, `.indexes`, `.dump`, `.headers` and `.mode` only read.",
 }

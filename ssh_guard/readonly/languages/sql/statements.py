@@ -55,7 +55,8 @@ def read_script(script: str, dialect: Dialect) -> list[Statement]:
 def _judge(tokens: list[Token], script: str, dialect: Dialect) -> Objection | None:
     keyword = tokens[0].key
     if is_listed(keyword, "writing_statements", dialect):
-        raise Objection(WRITE, f"the SQL statement `{keyword.upper()}` changes the database", _HINT)
+        hint = "`psql --csv -c 'SELECT …'` prints rows as CSV." if keyword == "copy" else _HINT
+        raise Objection(WRITE, f"the SQL statement `{keyword.upper()}` changes the database", hint)
     if not is_listed(keyword, "statements", dialect):
         raise _unknown(tokens)
     if keyword in ("use", "status") and not _LINE_COMMAND.match(script, tokens[0].start):
