@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from ssh_guard.readonly.argument import Argument
 from ssh_guard.readonly.forms import fits
+from ssh_guard.readonly.handlers.http import watch_for_secret_stores
 from ssh_guard.readonly.handlers.network import destinations
 from ssh_guard.readonly.verdict import UNKNOWN, Objection
 
@@ -44,3 +46,9 @@ def socat(call: Call) -> None:
 def _check_input(call: Call) -> None:
     if call.stdin is None or not all(fits(_QUESTION, line.removesuffix("\r")) for line in call.stdin.split("\n")):
         raise Objection(UNKNOWN, f"`{call.name}` sends its input, which is not known to be harmless", call.rule.hint)
+    # The checks that wait for the end of the walk read the operands, so each request's URL becomes one.
+    peer = " ".join(argument.text for argument in call.arguments)
+    paths = [line.split()[1] for line in call.stdin.split("\n") if line.startswith(("GET ", "HEAD "))]
+    call.context.inquiry.spend(len(peer) * len(paths))
+    call.operands = [*call.operands, *(Argument.of(peer + path) for path in paths)]
+    watch_for_secret_stores(call, call.operands)

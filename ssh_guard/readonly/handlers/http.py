@@ -5,7 +5,7 @@ from __future__ import annotations
 from ssh_guard.readonly.argument import HOLE, Argument
 from ssh_guard.readonly.forms import fits
 from ssh_guard.readonly.handlers.network import add_destinations
-from ssh_guard.readonly.verdict import UNKNOWN, WRITE, Objection
+from ssh_guard.readonly.verdict import SECRET, UNKNOWN, WRITE, Objection
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +21,11 @@ _OTHER_HEADER_OPTIONS = ("-A", "--user-agent", "-e", "--referer", "-b", "--cooki
 _METHOD_HEADERS = ("x-http-method-override", "x-http-method", "x-method-override")
 # With these, a server would take the body for a second request.
 _FRAMING_HEADERS = ("content-length", "transfer-encoding")
+# The paths at which a server hands out secrets, what it is called, and how to see their names.
+_SECRET_STORES = (
+    (r".*/api/v1/(namespaces/[^/]+/)?secrets([/?].*)?", "Kubernetes", "`kubectl describe secret NAME`"),
+    (r".*/v1/secret/(?!metadata/).+", "Vault", "`/v1/secret/metadata/?list=true`"),
+)
 
 
 def curl(call: Call) -> None:
@@ -45,7 +50,19 @@ def httpie(call: Call) -> None:
     _check_request(call, call.operands, call.operands)
 
 
+def watch_for_secret_stores(call: Call, urls: list[Argument]) -> None:
+    def check() -> None:
+        for text in (text.replace(HOLE, "x") for url in urls for text in url.candidates()):
+            for pattern, store, listing in _SECRET_STORES:
+                if "/v1/" in text and fits(pattern, text):
+                    reason = f"`{call.name}` would print the values of {store} secrets"
+                    raise Objection(SECRET, reason, f"{listing} shows the keys without the values.")
+
+    call.context.inquiry.postpone(check)
+
+
 def _check_request(call: Call, urls: list[Argument], headers: list[Argument]) -> None:
+    watch_for_secret_stores(call, urls)
     for url in urls:
         scheme, separator, _ = url.text.lower().partition(":/")
         if separator and scheme.isalnum() and scheme not in ("http", "https"):

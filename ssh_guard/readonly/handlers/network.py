@@ -35,7 +35,7 @@ def ipsec_state(call: Call) -> None:
 
 
 def fetches_urls(call: Call) -> None:
-    """openssl takes a URL wherever it takes a certificate's path."""
+    """openssl and rpm take a URL wherever they take the path of a certificate or a package."""
     for argument in call.arguments:
         if "://" in argument.text:
             watch_for_contents(argument, f"`{call.name}`", call.context)
