@@ -1,7 +1,43 @@
-import pytest
+import fcntl
+import os
+from unittest import mock
 
+import pytest
+from hypothesis import settings
+from hypothesis.internal.conjecture import providers
+
+from ssh_guard.gate.masking import own
 from tests.support.home import scratch_home
 from tests.support.sshd import Sshd
+
+settings.load_profile("ci")  # Seeded, and with no limit on time.
+
+
+@pytest.fixture(scope="session", autouse=True)
+def same_examples_in_any_order():
+    """Hypothesis would also draw constants from whichever of our modules the tests before have imported."""
+    with mock.patch.object(providers, "_get_local_constants", providers.Constants):
+        yield
+
+
+@pytest.fixture(autouse=True)
+def nothing_left_for_the_next_test():
+    with mock.patch.dict(os.environ), mock.patch.multiple(own, _known=set(), _watched={}):
+        yield
+
+
+@pytest.fixture(autouse=True)
+def turn(request, tmp_path_factory):
+    """A test that is marked `alone` waits for those of the other workers, and they for it."""
+    directory = tmp_path_factory.getbasetemp()
+    if hasattr(request.config, "workerinput"):
+        directory = directory.parent
+    with (directory / "machine.lock").open("w") as machine:
+        with (directory / "queue.lock").open("w") as queue:  # Or a row of other tests could keep it waiting.
+            fcntl.flock(queue, fcntl.LOCK_EX)
+            fcntl.flock(machine, fcntl.LOCK_EX if request.node.get_closest_marker("alone") else fcntl.LOCK_SH)
+        yield
+        fcntl.flock(machine, fcntl.LOCK_UN)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -38,6 +38,7 @@ def test_only_the_owner_can_read_it(log):
     assert log.stat().st_mode & 0o777 == 0o600
 
 
+@pytest.mark.alone
 def test_fifty_writers_leave_every_record_whole(log):
     code = """
 import os

@@ -43,7 +43,7 @@ class Terminal:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while self._read(deadline):
             pass
-        return self.process.wait(5)
+        return self.process.wait(PATIENCE_SECONDS)
 
     def close(self):
         os.close(self._descriptor)
@@ -66,6 +66,7 @@ class Guard:
 
     def __init__(self, project):
         self.project = project
+        self.program = GUARD
         self.terminals = []
         (project / "ssh/hosts").mkdir(parents=True)
 
@@ -74,11 +75,11 @@ class Guard:
 
     def __call__(self, *arguments, stdin=b""):
         options = {"cwd": self.project, "capture_output": True, "start_new_session": True, "timeout": PATIENCE_SECONDS}
-        return subprocess.run([*GUARD, *arguments], input=stdin, **options)
+        return subprocess.run([*self.program, *arguments], input=stdin, **options)
 
     def start(self, *arguments):
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        return subprocess.Popen([*GUARD, *arguments], cwd=self.project, start_new_session=True, **pipes)
+        return subprocess.Popen([*self.program, *arguments], cwd=self.project, start_new_session=True, **pipes)
 
     def run_json(self, *arguments):
         done = self("run", "--json", *arguments)

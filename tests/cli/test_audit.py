@@ -11,6 +11,7 @@ import pytest
 from ssh_guard.config import paths
 from ssh_guard.gate import audit
 from ssh_guard.gate.masking import MARKER
+from tests.support.clock import TIMEOUT, guard_with_deadline_after
 
 
 @pytest.fixture
@@ -42,7 +43,8 @@ def test_both_streams_are_masked_and_the_caller_is_told(guard, writable, tmp_pat
 
 
 def test_output_that_was_held_back_survives_a_timeout(guard, web):
-    _, result = guard.run_json("--timeout", "2", "web", "printf 'the last word'; sleep 30")
+    guard.program = guard_with_deadline_after("the last word")
+    _, result = guard.run_json(f"--timeout={TIMEOUT}", "web", "printf 'the last word'; sleep 60")
     assert (result["error_kind"], result["stdout"]) == ("timeout", "the last word")
 
 
@@ -90,7 +92,7 @@ def test_a_persons_bypasses_are_recorded(guard, web, tmp_path):
 def test_a_blocked_hook_call_is_recorded_and_a_passed_one_is_not(guard):
     def hook(command):
         payload = json.dumps({"tool_name": "Bash", "tool_input": {"command": command}, "cwd": str(guard.project)})
-        code = "from ssh_guard.hook.main import main; raise SystemExit(main([]))"
+        code = "from ssh_guard.hook import main; main._SECONDS_FOR_RECORD = 60; raise SystemExit(main.main([]))"
         return subprocess.run([sys.executable, "-c", code], input=payload.encode(), capture_output=True).returncode
 
     assert (hook("ls"), hook("sshpass -p hunter2 ssh web")) == (0, 2)

@@ -4,18 +4,19 @@ import json
 import shutil
 import signal
 import socket
-import time
 
 import pytest
 
 from ssh_guard.actions.fleet import run_fleet
 from ssh_guard.gate.audit import log_path
 from ssh_guard.gate.fleet import FleetPlan, FleetRequest, Selector
+from tests.support.clock import TIMEOUT, guard_with_deadline_after
 from tests.support.fleet import fleet_of
 from tests.support.needs import need
 from tests.support.policy import Setup
 from tests.support.sshd import Sshd, free_port, has_private_accounts, make_key
 from tests.support.sudo_server import PASSWORD, SudoServer
+from tests.support.waiting import signal_when_waiting
 
 WRITE = "echo ran >> runs"
 LIMIT = "MaxStartups 10"
@@ -118,7 +119,7 @@ def test_a_silent_host_holds_up_no_other_and_lines_come_as_hosts_end(fleet):
         fleet.add("b")
         with fleet.guard.start("run", "--all", "--jsonl", "echo up") as process:
             first = json.loads(process.stdout.readline())
-            process.send_signal(signal.SIGINT)
+            signal_when_waiting(process, signal.SIGINT)
             last = json.loads(process.stdout.read())
     assert (first["host"], first["stdout"], last["host"], last["executed"]) == ("b", "up\n", "a", False)
     assert process.returncode == 130
@@ -162,10 +163,11 @@ def test_deadlines(fleet):
     fleet.add("a", "b")
     fleet.run("--all", "true")
     assert fleet.run("--all", "--concurrency=1", "--timeout=0.5", "sleep 30") == (1, {"a": "timeout", "b": "timeout"})
-    ends = fleet.run("--all", "--concurrency=1", "--total-timeout=2", "echo so far; sleep 30")
+    fleet.guard.program = guard_with_deadline_after("so far")
+    ends = fleet.run("--all", "--concurrency=1", f"--total-timeout={TIMEOUT}", "echo so far; sleep 60")
     assert ends == (1, {"a": "timeout", "b": "skipped"})
     assert fleet.hosts["a"]["stdout"] == "so far\n"
-    assert "the whole run's deadline of 2 s" in fleet.hosts["a"]["reason"]
+    assert f"the whole run's deadline of {TIMEOUT} s" in fleet.hosts["a"]["reason"]
 
 
 def test_a_write_that_all_refuse_connects_to_nothing(fleet):
@@ -241,6 +243,7 @@ def test_output_is_kept_within_a_budget(fleet):
     assert all(text.startswith("1\n") and text.endswith("\n100000\n") for text in texts)
 
 
+@pytest.mark.alone
 def test_a_bastion_gets_one_sign_in(fleet, tmp_path):
     with fleet_of(30, tmp_path / "servers", fleet.home) as hosts, Sshd(tmp_path / "bastion", config=LIMIT) as bastion:
         bastion.trust(fleet.home)
@@ -251,6 +254,7 @@ def test_a_bastion_gets_one_sign_in(fleet, tmp_path):
         assert bastion.logins() == 1
 
 
+@pytest.mark.alone
 def test_one_address_gets_no_more_sign_ins_at_once_than_sshd_allows(fleet, tmp_path):
     with Sshd(tmp_path / "server", config=LIMIT) as server:
         server.trust(fleet.home)
@@ -265,8 +269,7 @@ def test_a_bastion_that_turns_us_down_is_tried_once(fleet, tmp_path):
         fleet.add("bastion", server=bastion, SSH_KEY_PATH=make_key(tmp_path / "wrong"))
         fleet.add(*"abcd", SSH_PROXY_JUMP="bastion")
         assert {*fleet.run("--hosts", "a,b,c,d", "--concurrency", "1", "true")[1].values()} == {"unreachable"}
-        time.sleep(0.2)
-        assert bastion.log().count("[preauth]") == 1
+        assert bastion.whole_log().count("[preauth]") == 1
 
 
 @pytest.mark.parametrize(("password", "status", "failures"), [("wrong one", 1, 1), ("right one", 0, 0)])
@@ -276,7 +279,7 @@ def test_a_wrong_password_is_tried_once(fleet, tmp_path, password, status, failu
         for number, (address, server) in enumerate(hosts):
             fleet.add(f"n{number}", server=server, SSH_HOST=address, SSH_KEY_PATH=None, SSH_PASSWORD=password)
         assert fleet.run("--all", "true")[0] == status
-        assert server.log().count("Failed password") == failures
+        assert (server.whole_log() if failures else server.log()).count("Failed password") == failures
 
 
 def test_a_wrong_sudo_password_is_tried_once(fleet, tmp_path_factory):

@@ -8,6 +8,7 @@ import pytest
 from tests.support.needs import need
 from tests.support.secrets import leaks, person, piped
 from tests.support.sshd import Sshd, free_port, has_private_accounts, make_key
+from tests.support.waiting import signal_when_waiting
 
 PASSWORD = "planted #1 'pass\\word\" $x"
 
@@ -104,7 +105,7 @@ def test_a_new_key_is_tried_until_it_is_installed(guard, tmp_path, home):
 def test_an_interrupted_wizard_leaves_nothing(guard, sshd, home, number):
     terminal = wizard_up_to_a_new_key(guard, sshd)
     assert len(left_behind(home)) == 3
-    terminal.process.send_signal(number)
+    signal_when_waiting(terminal.process, number)
     assert terminal.status() == 130
     assert left_behind(home) == []
 

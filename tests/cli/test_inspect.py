@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from ssh_guard.config import paths
+from tests.support.clock import TIMEOUT, guard_with_deadline_after
 from tests.support.policy import Setup
 from tests.support.sshd import Sshd, can_serve_terminals, find_program, make_key
 
@@ -96,9 +97,9 @@ def test_a_denied_command_costs_one_section(box, home):
 
 
 def test_a_deadline_keeps_the_sections_so_far(box):
-    box.inspect()
-    box.script("df", "sleep 60")
-    result = box.inspect("--timeout", "3")
+    box.script("df", "echo stuck; sleep 60")
+    box.guard.program = guard_with_deadline_after("stuck")
+    result = box.inspect(f"--timeout={TIMEOUT}")
     assert result["error_kind"] == "timeout"
     assert result["sections"]["memory"]["available"] and not result["sections"]["disks"]["available"]
 

@@ -92,7 +92,7 @@ def test_a_wrong_answer_opens_nothing(guard, strict):
 
 
 def test_the_connection_ends_on_time_even_in_use(guard, strict):
-    open_with(guard, "web", "--for", "4s")
+    open_with(guard, "web", "--for", "8s")
     status, result = guard.run_json("web", "echo in; sleep 50")
     assert (status, result["stdout"], result["error_kind"]) == (255, "in\n", "outcome_unknown")
     assert names_open(guard)
@@ -105,7 +105,6 @@ def test_an_idle_connection_lasts_as_long_as_its_keeper(guard, strict):
     assert works(guard)
     os.kill(keeper_pid(), signal.SIGKILL)
     assert names_open(guard)
-    time.sleep(10)
     eventually(lambda: all(path.parent.name == "open" for path in sockets()))
 
 

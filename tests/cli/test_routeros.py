@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.support.clock import TIMEOUT, guard_with_deadline_after
 from tests.support.policy import Setup
 from tests.support.router import HANGS_UP, NEVER_ENDS, Router
 
@@ -51,8 +52,8 @@ def test_the_consoles_complaint_is_a_failure(guard, router):
 
 
 def test_a_deadline_keeps_the_output_so_far(guard, router):
-    guard("run", "edge", "/ip address print")
-    status, result = guard.run_json("--timeout", "2", "edge", NEVER_ENDS)
+    guard.program = guard_with_deadline_after("first line")
+    status, result = guard.run_json(f"--timeout={TIMEOUT}", "edge", NEVER_ENDS)
     assert (status, result["stdout"]) == (124, "first line\r\n")
 
 

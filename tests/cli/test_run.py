@@ -5,7 +5,9 @@ from unittest.mock import ANY
 
 import pytest
 
+from tests.support.clock import TIMEOUT, guard_with_deadline_after
 from tests.support.sshd import Sshd, free_port, has_private_accounts, make_key
+from tests.support.waiting import signal_when_waiting
 
 
 def test_a_read_gives_the_commands_own_streams_and_status(guard, web, tmp_path):
@@ -100,8 +102,8 @@ def test_a_dry_run_prints_the_plan_and_does_not_connect(guard):
 
 def test_the_deadline_keeps_the_output_so_far(guard, web, tmp_path):
     (tmp_path / "log").write_text("so far\n")
-    guard("run", "web", "true")
-    status, result = guard.run_json("--timeout=2.5", "web", f"tail -f {tmp_path}/log")
+    guard.program = guard_with_deadline_after("so far")
+    status, result = guard.run_json(f"--timeout={TIMEOUT}", "web", f"tail -f {tmp_path}/log")
     assert (status, result["error_kind"], result["stdout"], result["exit_code"]) == (124, "timeout", "so far\n", None)
 
 
@@ -109,7 +111,7 @@ def test_ctrl_c_and_a_closed_pipe_end_the_call_without_a_traceback(guard, web, t
     (tmp_path / "log").write_text("started\n")
     with guard.start("run", "web", f"tail -f {tmp_path}/log") as call:
         assert call.stdout.readline() == b"started\n"
-        call.send_signal(signal.SIGINT)
+        signal_when_waiting(call, signal.SIGINT)
         assert (call.wait(30), call.stderr.read()) == (130, b"ssh-guard: the call was interrupted.\n")
     (tmp_path / "log").write_text("line\n" * 2_000_000)
     with guard.start("run", "web", f"cat {tmp_path}/log") as call:

@@ -13,7 +13,7 @@ from tests.support.needs import need
 from tests.support.secrets import leaks, person, piped, set_secret, trust
 from tests.support.sshd import Sshd, has_private_accounts, make_key
 
-PASSWORD = "Zq7 pa$$ 'w\"ord\\ #é"
+PASSWORD = "Zq7wV3kp pa$$ 'w\"ord\\ #é"
 PASSPHRASE = "Xk4-phrase-of-the-key"
 
 
@@ -48,7 +48,7 @@ def test_a_typed_password_signs_in_once_trusted_and_shows_nowhere(guard, server,
     checked, listed = guard("secret", "check", "web", "--json"), guard("secret", "list")
     assert (checked.returncode, json.loads(checked.stdout)["secrets"][0]["status"]) == (0, "stored")
     assert f"web  password    root@127.0.0.1:{server.port}" in listed.stdout.decode()
-    assert not leaks("Zq7", home, terminal.screen, trusting.screen, checked.stdout, listed.stdout)
+    assert not leaks("Zq7wV3kp", home, terminal.screen, trusting.screen, checked.stdout, listed.stdout)
 
     assert "Deleted 1 secret." in person(guard, "secret", "delete", "web")
     assert guard.run_json("web", "echo in")[1]["error_kind"] == "auth"
@@ -56,14 +56,16 @@ def test_a_typed_password_signs_in_once_trusted_and_shows_nowhere(guard, server,
 
 def test_host_trust_moves_the_passwords_and_says_where(guard, server, home):
     rest = server.host_file(SSH_KEY_PATH=None, SSH_SUDO="yes")
-    guard.add_host("web", f"SSH_PASSWORD={json.dumps(PASSWORD, ensure_ascii=False)}\n{rest}SSH_SUDO_PASSWORD=Zq7-2\n")
+    guard.add_host(
+        "web", f"SSH_PASSWORD={json.dumps(PASSWORD, ensure_ascii=False)}\n{rest}SSH_SUDO_PASSWORD=Zq7wV3kp-2\n"
+    )
     screen = trust(guard)
     assert "kept in a vault with a key file, since no keyring is in reach" in screen
     assert "Moved the login password and the sudo password" in screen
     assert (guard.project / "ssh/hosts/web.env").read_text() == rest
     done = guard("run", "web", "echo in")
     assert (done.stdout, done.stderr) == (b"in\n", b"")
-    assert not leaks("Zq7", home, screen)
+    assert not leaks("Zq7wV3kp", home, screen)
 
 
 def test_a_stored_passphrase_unlocks_the_key_and_is_masked_on_a_warm_call(guard, sshd, home, tmp_path):
@@ -87,9 +89,9 @@ def test_bad_input_stores_nothing(guard, web, data, problem):
     assert json.loads(guard("secret", "list", "--json").stdout)["secrets"] == []
 
 
-@pytest.mark.parametrize("extra", [["Zq7"], ["sudo", "Zq7"], ["--value=Zq7"]])
+@pytest.mark.parametrize("extra", [["Zq7wV3kp"], ["sudo", "Zq7wV3kp"], ["--value=Zq7wV3kp"]])
 def test_a_secret_given_as_an_argument_is_not_repeated(guard, web, extra):
-    assert "Zq7" not in person(guard, "secret", "set", "web", *extra, status=2)
+    assert "Zq7wV3kp" not in person(guard, "secret", "set", "web", *extra, status=2)
 
 
 @pytest.mark.parametrize("arguments", [["set", "web"], ["delete", "web"], ["backend", "vault"]])
@@ -170,7 +172,7 @@ def test_a_real_secret_service_holds_the_values(guard, server, secret_service, h
     assert "kept in the system's keyring" in set_secret(guard, "password", "an old one")
     set_secret(guard, "password", PASSWORD)
     assert values_in_keyring() == [PASSWORD]
-    assert not leaks("Zq7", home)
+    assert not leaks("Zq7wV3kp", home)
     assert "keyring" in imported_by_a_call(guard)
     assert "keyring" not in imported_by_a_call(guard)
 

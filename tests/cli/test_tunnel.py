@@ -8,7 +8,6 @@ import socket
 import socketserver
 import subprocess
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -19,6 +18,7 @@ from tests.cli.test_open import CODE, TwoFactorSshd
 from tests.support.needs import need
 from tests.support.secrets import person
 from tests.support.sshd import Sshd, free_port, has_private_accounts, make_key, public_key
+from tests.support.waiting import eventually, signal_when_waiting
 
 PASSWORD = "planted pass word"
 
@@ -60,7 +60,7 @@ def test_clients_that_half_close_get_their_replies(guard, web, service):
     port = port_of(terminal)
     with ThreadPoolExecutor(4) as pool:
         assert all(pool.map(lambda size: works(port, os.urandom(size)), [0, 1, 70_000, 5_000_000] * 2))
-    terminal.process.send_signal(signal.SIGINT)
+    signal_when_waiting(terminal.process, signal.SIGINT)
     assert terminal.status() == 0
     with pytest.raises(ConnectionRefusedError):
         exchange(port, b"")
@@ -142,10 +142,9 @@ def test_certificates_and_ssh_agent(guard, tmp_path, home, service, in_agent, is
             subprocess.run(["ssh-keygen", "-qs", authority, "-I", "id", "-n", server.user, f"{key}.pub"], check=True)
         guard.add_host("web", server.host_file(SSH_KEY_PATH=None if in_agent else key))
         os.environ["SSH_AUTH_SOCK"] = str(home / "agent")
-        with subprocess.Popen(["ssh-agent", "-Da", home / "agent"], stdout=subprocess.DEVNULL) as agent:
+        with subprocess.Popen(["ssh-agent", "-Da", home / "agent"], stdout=subprocess.PIPE) as agent:
             try:
-                while not (home / "agent").exists():
-                    time.sleep(0.01)
+                agent.stdout.readline()  # It listens by then.
                 held = [make_key(tmp_path / "other"), *[key] * in_agent]
                 subprocess.run(["ssh-add", "-q", *held], check=True)
                 assert works(port_of(guard.at_terminal("tunnel", "web", service)))
@@ -161,7 +160,7 @@ def test_a_password_alone_or_as_a_second_step(guard, tmp_path, home, service):
         assert works(port_of(guard.at_terminal("tunnel", "web", service)))
         guard.add_host("web", server.host_file(SSH_KEY_PATH=None, SSH_PASSWORD="mistyped"))
         assert "did not accept the password" in person(guard, "tunnel", "web", service, status=255)
-        assert server.log().count("Failed password") == 1
+        assert eventually(lambda: server.log().count("Failed password")) == 1
     with Sshd(tmp_path / "two", password=PASSWORD, config="AuthenticationMethods publickey,password") as server:
         server.trust(home)
         guard.add_host("web", server.host_file())

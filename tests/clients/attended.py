@@ -59,6 +59,7 @@ def answer_prompts(screen, answers, is_over):
         screen.wait_until(lambda text: text.partition(QUESTION)[0] != prompts[-1].partition(QUESTION)[0])
         if answer == "no":  # A No ends the model's turn.
             screen.press("Go on.")
+            screen.wait_until(lambda text: "Go on." in text)  # Read together with the text, Enter would be pasted.
             screen.press("Enter")
     screen.wait_until(lambda _: is_over())
     return prompts

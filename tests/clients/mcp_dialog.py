@@ -24,7 +24,7 @@ class NarrowScreen(Screen):
 
 
 def converse(program, project, calls, keys):
-    """`keys` has what the person presses at each dialog, and is None for a headless run."""
+    """`keys` has what the person presses at each dialog, by a text that only it shows; None for a headless run."""
     home, dialogs = Path.home(), []
     with Sshd(tempfile.mkdtemp()) as sshd, mock_model(AnthropicMessages(), calls) as (url, results):
         sshd.trust(home)
@@ -41,8 +41,8 @@ def converse(program, project, calls, keys):
             skip_first_start(home)
             screen = NarrowScreen([*command, "Go."], environment, project)
             try:
-                for presses in keys:
-                    dialogs.append(screen.wait_until(lambda text: QUESTION in text))
+                for shown, presses in keys.items():
+                    dialogs.append(screen.wait_until(lambda text, shown=shown: QUESTION in text and shown in text))
                     told = len(results)
                     for key in presses:
                         screen.press(key)

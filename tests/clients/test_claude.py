@@ -21,7 +21,7 @@ def agent(start):
 
 def wait_for(*marks):
     present = " && ".join(f"[ -e {mark}.mark ]" for mark in marks)
-    return f"for try in $(seq 100); do {present} && break; sleep 0.1; done"
+    return f"for try in $(seq 600); do {present} && break; sleep 0.1; done"
 
 
 def test_ssh_reaches_the_server_without_the_guard(agent):

@@ -55,10 +55,13 @@ def test_the_person_sees_the_plan_and_answers(home):
         tool("edit_file", path="app.log", old="full", new="fine"),
         tool("run_write", command="touch huge.mark" + "\ntrue" * 50),
     ]
-    seen = converse(home, *calls, keys=[["Space", "Down", "Enter"], ["Escape"], ["Space", "Up", "Up", "Enter"]])
-    assert "| touch yes.mark" in seen["dialogs"][0]
+    keys = {
+        "| touch yes.mark": ["Space", "Down", "Enter"],
+        "| touch no.mark": ["Escape"],
+        "+ERROR the disk is fine": ["Space", "Up", "Up", "Enter"],
+    }
+    seen = converse(home, *calls, keys=keys)
     assert seen["dialogs"][1].count("x") >= 300 and "the-end" in seen["dialogs"][1]
-    assert "+ERROR the disk is fine" in seen["dialogs"][2]
     assert "too_long" in seen["told"][3]
     assert marks(home) == {"yes"}
     assert "fine" in (home / "project/app.log").read_text()

@@ -16,6 +16,7 @@ class Step:
     after: str = ""  # and shell that checks its effects.
     directory: str = ""  # From this example on.
     answers: tuple = ()  # A person's, each after its question.
+    meanwhile: str = ""  # Shell that runs between each question and its answer.
     keeps_running: str = ""  # The last thing that it prints once it is up.
     save_as: str = ""  # For a block that is a file.
     command: str = ""  # What reads or prints the block, or stands in for `{line}`.
@@ -217,9 +218,7 @@ print(json.loads(input())["hookSpecificOutput"]["additionalContext"])'""",
             "host add web": Step(answers=WIZARD),
             "uptime": Step(shows="load average"),
             "--generate-key": Step(
-                # The server takes the new key as soon as it exists.
-                before="(until [ -s ~/.ssh/ssh-guard-db.pub ]; do sleep 0.05; done\n"
-                "cat ~/.ssh/ssh-guard-db.pub >>/home/ops/.ssh/authorized_keys) >/dev/null 2>&1 &",
+                meanwhile="cat ~/.ssh/ssh-guard-db.pub >>/home/ops/.ssh/authorized_keys",
                 answers=[("Sign in with it now?", "y")],
                 after="ssh-guard run db uptime",
             ),
@@ -403,7 +402,8 @@ asyncio.run(main())'""",
         },
     ),
     "docs/tunnels.md": Scene(
-        "socat TCP-LISTEN:5432,bind=10.0.0.5 'EXEC:echo ready' >/dev/null 2>&1 </dev/null &",
+        "socat TCP-LISTEN:5432,bind=10.0.0.5 'EXEC:echo ready' >/dev/null 2>&1 </dev/null &\n"
+        "until ss -ltn | grep :5432; do sleep 0.05; done",
         {"tunnel": Step(keeps_running="closes it.", after="grep ready </dev/tcp/127.0.0.1/15432")},
     ),
 }

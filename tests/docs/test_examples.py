@@ -45,7 +45,9 @@ def perform(world, line, step):
     else:
         terminal = world.person(line)
         for question, answer in step.answers:
-            terminal.answer(question, answer)
+            terminal.expect(question)
+            prepare(world, step.meanwhile)
+            terminal.type(answer)
         if step.keeps_running:
             terminal.expect(step.keeps_running)
         status, output = 0 if step.keeps_running else terminal.status(), terminal.screen.replace("\r\n", "\n")

@@ -46,7 +46,7 @@ program journalctl 'case $* in
 *) echo "error: upstream timed out";;
 esac'
 program docker 'case $1 in
-logs) date "+%Y-%m-%dT14:05:00.000000001Z the shop is listening";;
+logs) for day in yesterday today; do date -d $day "+%Y-%m-%dT14:05:00.000000001Z the shop is listening"; done;;
 inspect) echo "[]";;
 exec) while [ "$1" != shop-db ]; do shift; done; shift; exec "$@";;
 esac'

@@ -20,6 +20,7 @@ def master_pid():
     return int(re.search(r"pid=(\d+)", answer.stderr)[1])
 
 
+@pytest.mark.alone
 def test_fifty_calls_at_once_on_a_cold_host_each_run_once(site):
     site.add_users_host("open", SSH_ACCESS="read-write")
     calls = [site.start("run", "open", f"echo {number} | tee -a runs") for number in range(50)]
@@ -31,6 +32,7 @@ def test_fifty_calls_at_once_on_a_cold_host_each_run_once(site):
     assert len({record["id"] for record in records}) == 50
 
 
+@pytest.mark.alone
 def test_all_kinds_of_call_at_once_on_a_cold_host(site):
     for done in map(site.finish, [site.start(*call) for call in site.reads() * 2]):
         assert (done.returncode, b"all is well" in done.stdout) == (0, True), done
@@ -38,6 +40,7 @@ def test_all_kinds_of_call_at_once_on_a_cold_host(site):
 
 
 @pytest.mark.parametrize("harm", [signal.SIGKILL, signal.SIGSTOP])
+@pytest.mark.alone
 def test_each_kind_of_call_gets_past_a_killed_or_frozen_master(site, harm):
     site("run", "web", "true")
     os.kill(pid := master_pid(), harm)

@@ -67,6 +67,7 @@ def test_nesting_of_64(site, opener, closer):
     assert (over.returncode, b"64" in over.stderr) == (77, True), over.stderr
 
 
+@pytest.mark.alone
 def test_a_payload_of_8_mib(site):
     def ask(start, unit, size, end):
         room = size - len(payload(start + end, site.project))

@@ -25,11 +25,12 @@ from tests.support.secrets import piped
 from tests.support.sshd import has_private_accounts, make_key, public_key
 from tests.support.sudo_server import PASSWORD as SUDO_PASSWORD
 from tests.support.sudo_server import SudoServer
+from tests.support.waiting import signal_when_waiting
 
 LOGIN_PASSWORD = "heron7quartz lagoon"
 PASSPHRASE = "walnut3ember tide"
 # A word of each, so that no quoting or escaping hides it from the search.
-WORDS = ("heron7quartz", "walnut3ember", "c0rrect")
+WORDS = ("heron7quartz", "walnut3ember", "c0rrectly")
 RUNBOOK = "---\nhost: web\n---\n```sh\nsudo cat /home/web.txt\n```\n"
 SHELL_PROMPT = "remote> "
 
@@ -199,7 +200,7 @@ def use_the_other_doors(tour):
         tunnel.expect("The tunnel is open")
         with socket.create_connection(("127.0.0.1", re.search(r"127\.0\.0\.1:(\d+) ->", tunnel.screen)[1]), 60) as end:
             assert end.recv(4) == b"SSH-"
-        tunnel.process.send_signal(signal.SIGINT)
+        signal_when_waiting(tunnel.process, signal.SIGINT)
         tunnel.status()
 
     tour.person("open web --for 5m")

@@ -4,6 +4,8 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.installed import REPOSITORY
 from tests.support.mcp import connected, over_stdio
 
@@ -38,6 +40,7 @@ def test_no_thread_judges_by_half_of_the_list_of_credential_files():
     assert json.loads(subprocess.check_output(command, cwd=REPOSITORY)) == ["secret"] * 8
 
 
+@pytest.mark.alone
 def test_many_hosts_from_a_cold_process(site):
     for number in range(11):
         site.add_host(f"web{number}")
@@ -51,6 +54,7 @@ def test_many_hosts_from_a_cold_process(site):
     assert [host["stdout"] for host in results("run", "--all", "--json", "cat note")["hosts"]] == ["all is well\n"] * 12
 
 
+@pytest.mark.alone
 def test_all_kinds_of_tool_at_once_in_a_new_server(site):
     database = {"engine": "sqlite", "db": f"{site.files}/app.db"}
     calls = [

@@ -103,9 +103,9 @@ def test_mistakes_are_named(either):
 
 
 def test_a_file_whose_size_is_not_told_arrives_whole(files):
-    files("get", "ro:/proc/filesystems")
-    with open("/proc/filesystems") as original:
-        assert (files.project / "filesystems").read_text() == original.read()
+    files("get", "ro:/proc/version")
+    with open("/proc/version") as original:
+        assert (files.project / "version").read_text() == original.read()
 
 
 def test_a_start_up_file_that_prints_is_named_and_worked_round(guard, home, tmp_path):

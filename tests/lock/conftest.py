@@ -19,12 +19,13 @@ class Site:
     def __init__(self, home, server):
         self.home, self.server, self.project = home, server, home / "project"
         self.host_file = self.project / "ssh/hosts/web.env"
+        self.program = [sys.executable, "-m", "ssh_guard"]
         self.host_file.parent.mkdir(parents=True)
         self.host_file.write_text(server.host_file())
         server.trust(home)
 
     def agent(self, *arguments, **options):
-        return run([sys.executable, "-m", "ssh_guard", *map(str, arguments)], cwd=self.project, **options)
+        return run([*self.program, *map(str, arguments)], cwd=self.project, **options)
 
     def json(self, *arguments, **options):
         return json.loads(self.agent("run", "--json", *arguments, **options).stdout)

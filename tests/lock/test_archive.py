@@ -1,5 +1,6 @@
 """The archive on the oldest Python that a server may have."""
 
+import fcntl
 import io
 import json
 import shutil
@@ -40,10 +41,13 @@ def oldest_python():
         found += filter(None, [shutil.which(f"python{VERSION}")])
         return next((str(path) for path in found if run([path, "-c", ""]).returncode == 0), None)
 
-    if not find():
-        with_uv = [sys.executable, "-m", "uv", "python", "install", "--no-bin", "--install-dir", cache, VERSION]
-        with_conda = ["micromamba", "create", "-y", "-p", cache, "-c", "conda-forge", f"python={VERSION}"]
-        run(with_conda if shutil.which("micromamba") else with_uv)
+    cache.parent.mkdir(exist_ok=True)
+    with cache.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Another worker may be installing it.
+        if not find():
+            with_uv = [sys.executable, "-m", "uv", "python", "install", "--no-bin", "--install-dir", cache, VERSION]
+            with_conda = ["micromamba", "create", "-y", "-p", cache, "-c", "conda-forge", f"python={VERSION}"]
+            run(with_conda if shutil.which("micromamba") else with_uv)
     need(find(), f"Python {VERSION}, which could not be installed with micromamba or uv")
     return find()
 

@@ -27,11 +27,14 @@ from concurrent.futures import ThreadPoolExecutor
 log = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
 log.bind("/dev/log")
 lines = []
-threading.Thread(target=lambda: lines.extend(iter(lambda: log.recv(65536).decode(), "")), daemon=True).start()
+reader = threading.Thread(target=lambda: lines.extend(iter(lambda: log.recv(65536).decode(), "")), daemon=True)
+reader.start()
 def status(command):
     words = ["ssh", "-n", "-S", "/srv/master", "--", "127.0.0.1", command]
     return subprocess.run(words, capture_output=True, timeout=60).returncode
 statuses = list(ThreadPoolExecutor(2).map(status, json.load(sys.stdin)))
+log.sendto(b"", "/dev/log")
+reader.join()
 json.dump([statuses, [line for line in lines if "ssh-guard[" in line]], sys.stdout)
 """
 

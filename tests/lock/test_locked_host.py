@@ -3,7 +3,9 @@
 import json
 import re
 import sqlite3
+from unittest import mock
 
+from tests.support.clock import TIMEOUT, guard_with_deadline_after
 from tests.support.mcp import connected, over_stdio
 from tests.support.sshd import fingerprint
 
@@ -40,7 +42,8 @@ def test_input_reaches_a_read(locked):
 
 
 def test_failures_keep_their_kinds(locked):
-    late = locked.json("--timeout", "2", "web", "echo so far; sleep 60")
+    with mock.patch.object(locked, "program", guard_with_deadline_after("so far")):
+        late = locked.json(f"--timeout={TIMEOUT}", "web", "echo so far; sleep 60")
     assert (late["error_kind"], late["stdout"]) == ("timeout", "so far\n")
     lost = locked.json("--cwd", "missing", "web", "true")
     assert (lost["error_kind"], lost["executed"], lost["stderr"]) == ("config", False, "")

@@ -61,7 +61,7 @@ def test_the_clients_environment_reaches_neither_python_nor_the_command(locked, 
 
 def test_the_policy_sets_the_deadline_rules_and_environment(locked):
     policy = (
-        'max_seconds = 1\r\ndeny = ["uname -a"]\r\n[environment]\r\nSITE = "a b"\r\n[allow.factor]\r\noperands = "text"'
+        'max_seconds = 4\r\ndeny = ["uname -a"]\r\n[environment]\r\nSITE = "a b"\r\n[allow.factor]\r\noperands = "text"'
     )
     locked.server.policy.write_text("\ufeff" + policy)
     done = locked.ssh("echo $SITE; factor 6; sleep 60")

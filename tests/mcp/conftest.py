@@ -1,5 +1,4 @@
 import json
-import os
 from contextlib import ExitStack
 
 import pytest
@@ -8,7 +7,7 @@ from ssh_guard.gate import audit
 from tests.cli.conftest import guard as guard
 from tests.support.mcp import PROTOCOLS, connected, over_stdio
 from tests.support.policy import Setup
-from tests.support.waiting import eventually
+from tests.support.waiting import eventually, states_of
 
 
 class Site:
@@ -45,14 +44,9 @@ class Site:
 
         def started():
             eventually(lambda: path.exists() and path.read_text().endswith("\n"))
-            return lambda: _has_ended(int(path.read_text()))
+            return lambda: not states_of(int(path.read_text()))
 
         return "sh -c 'echo $$ > pid; exec sleep 80'", started
-
-
-def _has_ended(pid):
-    with os.popen(f"ps -o stat= -p {pid}") as state:
-        return state.read().strip()[:1] in ("", "Z")
 
 
 @pytest.fixture

@@ -7,6 +7,8 @@ import pytest
 from mcp import MCPError
 
 from ssh_guard.gate.masking import MARKER
+from tests.support.clock import TIMEOUT, guard_with_deadline_after
+from tests.support.mcp import over_stdio
 from tests.support.sshd import Sshd
 
 READERS = {"list_hosts", "run", "read_file", "search_files", "logs", "sql", "inspect"}
@@ -28,7 +30,13 @@ def test_a_read_gives_its_streams_and_status(site, protocol):
     assert (result["stdout"], result["exit_code"], result["executed"]) == ("héllo\n", 2, True)
     assert "missing" in result["stderr"]
     assert call("run", host="web", command="pwd", cwd="/usr")["stdout"] == "/usr\n"
-    late = call("run", host="web", command="echo so far; sleep 30", timeout=1)
+
+
+def test_a_deadline_keeps_the_output_so_far(site, protocol):
+    server = over_stdio(site.project)
+    server.command, *server.args = [*guard_with_deadline_after("so far"), "mcp"]
+    call = site.connect(server=server, protocol=protocol)
+    late = call("run", host="web", command="echo so far; sleep 60", timeout=TIMEOUT)
     assert (late["error_kind"], late["stdout"]) == ("timeout", "so far\n")
     assert "--timeout" not in late["hint"]
 

@@ -48,7 +48,7 @@ def test_the_token_the_host_and_the_origin_are_checked(server):
 
     def status(**headers):
         headers["Accept"] = "application/json, text/event-stream"
-        return httpx2.post(server.url, json=message, headers=headers, trust_env=False).status_code
+        return httpx2.post(server.url, json=message, headers=headers, trust_env=False, timeout=90).status_code
 
     right = f"Bearer {server.token}"
     assert status(Authorization=right) == status(Authorization=right, Origin=server.url.removesuffix("/mcp")) == 200

@@ -1,6 +1,7 @@
 """A process that lives long: calls side by side, cancellation, and its end."""
 
 import json
+import operator
 import os
 import pty
 import signal
@@ -111,12 +112,17 @@ def test_a_read_survives_the_end_of_its_connection(site):
 def test_nothing_piles_up(site):
     with Bare(site) as client:
 
-        def held_after_a_round():
+        def a_round():
             for _ in range(4):
                 for host, command in [("*", "true"), ("lab", "rm x"), ("nowhere", "true"), ("lab", "echo hi")]:
                     client.start("run", host=host, command=command)
                     client.process.stdout.readline()
+
+        def held():
             children = subprocess.run(["pgrep", "-P", str(client.process.pid)], capture_output=True).stdout
             return len(os.listdir(Path("/proc", str(client.process.pid), "fd"))), len(children.split())
 
-        assert held_after_a_round() == held_after_a_round()
+        a_round()
+        before = held()
+        a_round()
+        eventually(lambda: all(map(operator.le, held(), before)), lambda: (before, held()))

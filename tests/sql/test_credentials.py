@@ -18,8 +18,8 @@ from tests.support.sudo_server import SudoServer
 
 pytestmark = pytest.mark.heavy
 
-PASSWORD = "s3 $(x) #é/@:Zq81"
-ENCODED = "s3%20%24(x)%20%23%C3%A9%2F%40%3AZq81"
+PASSWORD = "s3 $(x) #é/@:Zq81wV3k"
+ENCODED = "s3%20%24(x)%20%23%C3%A9%2F%40%3AZq81wV3k"
 WHO = "SELECT current_user AS who"
 DOCKER = """#!/bin/sh
 here=${0%/*}; echo "$*" >>"$here/calls"
@@ -68,7 +68,7 @@ def signs_in(site, programs, *options):
     calls = (programs / "calls").read_text()
     assert ("psql" if site.engine == "postgres" else "mariadb") in calls
     plan = site("app", "--dry-run", *options, WHO)
-    assert leaks("Zq81", site.home, calls, json.dumps([result, plan])) == []
+    assert leaks("Zq81wV3k", site.home, calls, json.dumps([result, plan])) == []
 
 
 @only("postgres", "mysql")

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from tests.sql.conftest import ORIGINAL, only
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.heavy
 
@@ -82,7 +83,7 @@ def test_the_time_limit(site):
     site("ro", "SELECT 1")
     assert site("ro", "--timeout", "2", slow, status=124)["error_kind"] == "timeout"
     if site.engine == "postgres":
-        assert site.direct("SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'") == "0"
+        eventually(lambda: site.direct("SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'") == "0")
 
 
 def test_masking_keeps_the_json_whole(site):

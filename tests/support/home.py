@@ -1,9 +1,9 @@
 """A throwaway home, so that a test or benchmark neither reads nor changes the user's own files."""
 
 import os
+import shutil
 import subprocess
-import tempfile
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from unittest import mock
 
@@ -11,9 +11,12 @@ from unittest import mock
 @contextmanager
 def scratch_home():
     """Point HOME and the XDG directories at a new directory, and end the masters that were started under it."""
-    # Under /tmp, since a socket's path must be short.
-    with tempfile.TemporaryDirectory(prefix="sg-", dir="/tmp") as name, mock.patch.dict(os.environ):
-        root = Path(name).resolve()
+    # Under /tmp, since a socket's path must be short. In hexadecimal, since other letters could spell "ssh".
+    root = Path("/tmp", f"sg-{os.urandom(4).hex()}").resolve()
+    root.mkdir(mode=0o700)
+    with ExitStack() as stack:
+        stack.callback(shutil.rmtree, root, ignore_errors=True)  # A process that is just ending may still write there.
+        stack.enter_context(mock.patch.dict(os.environ))
         home, runtime = root / "home", root / "run"
         home.mkdir()
         runtime.mkdir(mode=0o700)

@@ -60,7 +60,9 @@ class HttpServer:
 
     def transport(self):
         headers = {"Authorization": f"Bearer {self.token}"}
-        return streamable_http_client(self.url, http_client=httpx2.AsyncClient(headers=headers, trust_env=False))
+        return streamable_http_client(
+            self.url, http_client=httpx2.AsyncClient(headers=headers, trust_env=False, timeout=90)
+        )
 
     def __enter__(self):
         return self

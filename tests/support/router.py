@@ -2,7 +2,6 @@
 
 import os
 import threading
-import time
 
 import paramiko
 
@@ -29,6 +28,7 @@ class Router(Server):
         self.files.mkdir(parents=True)
         self.key_path = directory / "key"
         self.commands = []
+        self._round_trip = threading.Lock()
         super().__init__(directory, self.key_path)
 
     def host_file(self, **extra):
@@ -45,7 +45,8 @@ class Router(Server):
         return True
 
     def _answer(self, channel, command):
-        time.sleep(0.02)  # The reply to the request goes first.
+        with self._round_trip:  # It ends only after the reply to the request, which must go first.
+            channel.get_transport().global_request("keepalive@openssh.com")
         if command == NEVER_ENDS:
             channel.sendall(b"first line\r\n")
         elif command == HANGS_UP:

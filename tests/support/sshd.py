@@ -13,8 +13,14 @@ import shutil
 import socket
 import subprocess
 import time
+from contextlib import suppress
 from functools import cache
+from itertools import cycle, islice
 from pathlib import Path
+
+from tests.support.waiting import eventually, states_of
+
+_PORTS_IN_A_BLOCK = 100
 
 
 def find_program(name):
@@ -40,9 +46,22 @@ def fingerprint(key_path):
 
 
 def free_port():
-    with socket.socket() as listener:
-        listener.bind(("127.0.0.1", 0))
-        return listener.getsockname()[1]
+    """It stays free, since it is below those that a kernel gives out, and no other test process has it."""
+    for port in islice(_own_block()[0], _PORTS_IN_A_BLOCK):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise RuntimeError("each port of this process's block is in use")
+
+
+@cache
+def _own_block():
+    """Its ports in turn, and the UDP socket that holds the block for as long as the process lives."""
+    claim = socket.socket(type=socket.SOCK_DGRAM)
+    for first in range(10_000, 15_000, _PORTS_IN_A_BLOCK):
+        with suppress(OSError):
+            claim.bind(("127.0.0.1", first))
+            return cycle(range(first, first + _PORTS_IN_A_BLOCK)), claim
+    raise RuntimeError("each block of ports is taken")
 
 
 @cache
@@ -115,26 +134,32 @@ class Sshd:
     def log(self):
         return self.log_path.read_text(errors="replace")
 
+    def whole_log(self):
+        """Once each connection has ended: sshd notes a failure only after it has told the client."""
+        eventually(lambda: not self._connections())
+        return self.log()
+
     def logins(self):
         return sum(line.startswith("Accepted ") and " for " in line for line in self.log().splitlines())
 
     def start(self):
         """Listen, on the same port as before if this is a restart."""
-        earlier_port = self.port
-        for _ in range(5):  # Another process may take the port between our choosing it and sshd binding it.
-            self.port = earlier_port or free_port()
-            if self._listen():
-                return
-        raise RuntimeError(f"sshd did not start:\n{self.log()}")
+        self.port = self.port or free_port()
+        if not self._listen():
+            raise RuntimeError(f"sshd did not start:\n{self.log()}")
 
     def stop(self):
         """End the listener and the connections that it serves."""
-        connections = subprocess.run(["pgrep", "-P", str(self._process.pid)], capture_output=True, text=True).stdout
+        connections = self._connections()
         self._process.terminate()
         self._process.wait()
         if connections:
-            subprocess.run(["pkill", "-P", ",".join(connections.split()), "^sshd"])
-            subprocess.run(["sh", "-c", 'kill "$@"', "sh", *connections.split()], capture_output=True)
+            subprocess.run(["pkill", "-P", ",".join(connections), "^sshd"])
+            subprocess.run(["sh", "-c", 'kill "$@"', "sh", *connections], capture_output=True)
+            eventually(lambda: not states_of(*connections))
+
+    def _connections(self):
+        return subprocess.run(["pgrep", "-P", str(self._process.pid)], capture_output=True, text=True).stdout.split()
 
     def _listen(self):
         pid_file = self.directory / "pid"

@@ -7,7 +7,7 @@ import subprocess
 from tests.support.needs import need
 from tests.support.sshd import Sshd, has_private_accounts, public_key
 
-PASSWORD = " c0rrect 'h\"orse\\n %s $x *é "
+PASSWORD = " c0rrectly 'h\"orse\\n %s $x *é "
 PROGRAMS = "/usr/bin/id, /usr/bin/sleep"
 # Each account's line in sudoers, and its Defaults.
 ACCOUNTS = {
@@ -46,6 +46,11 @@ class SudoServer(Sshd):
         count = len(path.read_text().split()) if path.exists() else 0
         path.unlink(missing_ok=True)
         return count
+
+    def processes(self, name):
+        """Only this server's: another worker's has the same accounts."""
+        command = ["pgrep", "--ns", str(self._process.pid), "--nslist", "mnt", "-ax", name]
+        return subprocess.run(command, capture_output=True, text=True).stdout
 
     def _namespace_setup(self):
         hashed = subprocess.check_output(["openssl", "passwd", "-6", "-stdin"], input=PASSWORD, text=True).strip()

@@ -32,8 +32,8 @@ def furnish(home):
 class Person(Pane):
     """They run `share` from a plain sh, which restores nothing by itself, and says when the modes are back."""
 
-    def __init__(self, project, arguments):
-        share = shlex.join([*GUARD, "share", *arguments])
+    def __init__(self, project, guard, arguments):
+        share = shlex.join([*guard, "share", *arguments])
         script = f"""before=$(stty -g); sh -c 'echo $$ >pid; exec "$@"' sh {share}; echo "status $?."
             until [ "$(stty -g)" = "$before" ]; do sleep 0.05; done; echo restored; exec cat"""
         super().__init__(["sh", "-c", script], project)
@@ -50,10 +50,15 @@ class Person(Pane):
         eventually(lambda: not self._is_sharing())
 
     def _is_sharing(self):
-        return subprocess.run(["pgrep", "-f", "ssh_guard share", "-s", self._session], capture_output=True).stdout
+        return subprocess.run(["pgrep", "-f", " share", "-s", self._session], capture_output=True).stdout
 
     def at_prompt(self):
         self.expect_last(PROMPT)
+
+    def press_for_a_new_prompt(self, *keys):
+        prompts = self.text().count(PROMPT)
+        self.press(*keys)
+        eventually(lambda: self.text().count(PROMPT) > prompts, self.text)
 
     def run(self, line):
         """Returns at the next prompt."""
@@ -82,7 +87,7 @@ class Office:
         path.chmod(0o600)
 
     def start(self, *arguments):
-        self.people.append(Person(self.project, arguments))
+        self.people.append(Person(self.project, self.guard, arguments))
         return self.people[-1]
 
     def share(self, *arguments):

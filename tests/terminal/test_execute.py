@@ -10,6 +10,7 @@ import pytest
 
 from ssh_guard.gate.masking import MARKER
 from ssh_guard.transport import foreground
+from tests.support.clock import TIMEOUT, guard_with_deadline_after
 from tests.support.needs import need
 from tests.support.sshd import has_private_accounts
 from tests.support.tmux import Pane
@@ -33,7 +34,7 @@ def test_a_command_runs_in_the_shells_directory_and_leaves_the_shell_alone(offic
 
     assert office.agent("terminal", "execute", "cat note; echo oops >&2; exit 3") == (3, "from the note\n", "oops\n")
     for shown in " agent  cat note; echo oops", "from the note", "exit status 3":
-        assert shown in person.text()
+        person.expect(shown)
     person.at_prompt()
     person.run(f"echo was {'$status' if shell == 'fish' else '$?'}; history >../listed")
     assert "was 9" in person.text()
@@ -49,6 +50,7 @@ def test_a_command_runs_in_the_shells_directory_and_leaves_the_shell_alone(offic
     person.at_prompt()
     assert office.ask("execute", "echo again")["stdout"] == "again\n"
     person.enter("echo 'open")
+    person.expect("'open")
     eventually(lambda: "rest of a command" in office.refusal())
 
 
@@ -66,7 +68,7 @@ def test_a_command_runs_in_the_shells_directory_and_leaves_the_shell_alone(offic
 def test_an_imitated_prompt_is_no_prompt(office, person, line, reason):
     person.enter(line)
     person.expect("inside")
-    assert reason in office.refusal()
+    eventually(lambda: reason in office.refusal(), office.refusal)
     assert "echo ran" not in person.text()
 
 
@@ -121,14 +123,14 @@ def test_the_persons_sign_in_serves_the_agent(office, serve):
 
 
 def test_a_second_shell_of_the_account_will_do(office, person):
-    person.enter("zsh")
+    person.press_for_a_new_prompt("zsh", "Enter")
     person.run("cd /usr")
     assert office.ask("execute", "pwd")["stdout"] == "/usr\n"
 
 
 def test_policy_holds_and_is_read_afresh(office, person, server):
     assert "read-only" in office.refusal("touch made")
-    assert "not run" in person.text()
+    person.expect("not run")
     office.add_host(server, SSH_ACCESS="approve")
     waiting = office.ask("execute", "touch made")
     assert waiting["error_kind"] == "approval_required"
@@ -137,6 +139,7 @@ def test_policy_holds_and_is_read_afresh(office, person, server):
     approver = Pane(["sh", "-c", f"{shlex.join(office.guard)} approve {waiting['id']}; cat"], office.project)
     office.people.append(approver)
     approver.expect("touch made")
+    approver.expect("[y/N]")
     approver.enter("y")
     approver.expect("pproved")
     assert office.ask("execute", "touch made")["exit_code"] == 0
@@ -185,15 +188,17 @@ def test_a_running_command_is_alone_and_can_be_stopped(office, person, server, w
 
 def test_keys_wait_behind_the_agents_command(office, person, server):
     call = office.spawn("terminal", "execute", "until test -e go; do sleep 0.05; done")
-    person.expect(" agent ")
+    person.expect(" agent  until")
     person.enter("echo ah''ead")
     (server.home / "go").touch()
     assert call.communicate(timeout=30) == ("", "")
     person.expect("ahead")
 
 
-def test_the_deadline(office, person):
-    status, stdout, _ = office.agent("terminal", "execute", "--timeout", "2", "echo so far; sleep 60")
+def test_the_deadline(office, server):
+    office.guard = guard_with_deadline_after("so far")
+    office.share()
+    status, stdout, _ = office.agent("terminal", "execute", "--timeout", str(TIMEOUT), "echo so far; sleep 60")
     assert (status, stdout) == (124, "so far\n")
 
 
@@ -212,7 +217,7 @@ def test_a_local_terminal_only_reads(office, server):
     assert "audit.jsonl" in office.refusal(f"cat {office.home}/.local/state/ssh-guard/audit.jsonl")
     person.press("C-]")
     assert "read-only" in office.ask("input", "x")["reason"]
-    person.press("C-c")
+    person.press_for_a_new_prompt("C-c")
     person.enter("exit 4")
     person.expect("status 4.")
 

@@ -77,13 +77,13 @@ def test_closing_the_window_ends_it(office, person):
 
 
 def test_control_c_and_a_resize_reach_the_shell(office, person):
-    person.enter("echo sle''eping; sleep 600")
+    person.enter("echo sle''eping | cat - /dev/tty")
     person.expect("sleeping")
     person.press("C-c")
     person.at_prompt()
     person.tmux("resize-window", "-x", 57, "-y", 19)
     eventually(lambda: office.ask("status")["terminals"][0]["columns"] == 57)
-    person.run("stty size")
+    person.run("until stty size | grep '19 57'; do sleep 0.05; done")
     assert "\n19 57\n" in office.screen()
 
 

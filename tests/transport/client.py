@@ -11,7 +11,9 @@ from ssh_guard.transport import session
 from ssh_guard.transport.control import Control, client_command
 from ssh_guard.transport.endpoint import Endpoint, Places
 from ssh_guard.transport.errors import TransportError
+from tests.support.clock import TIMEOUT, deadline_after
 from tests.support.sshd import find_program, has_private_accounts
+from tests.support.waiting import states_of
 
 needs_accounts = pytest.mark.skipif(not has_private_accounts(), reason="sshd checks passwords only as root")
 
@@ -40,6 +42,11 @@ class Client:
             self.run(script, endpoint, **options)
         return caught.value
 
+    def time_out(self, script, *cues, **options):
+        """The error of a call whose deadline passes after the cues of `deadline_after`."""
+        with deadline_after(*cues):
+            return self.fail(script, timeout=TIMEOUT, **options)
+
     def socket(self, endpoint=None):
         return Control(endpoint or self.endpoint(), self.places).socket_path
 
@@ -53,13 +60,8 @@ class Client:
         path.write_text(text)
 
 
-def process_state(pid):
-    return subprocess.run(["ps", "-o", "stat=", "-p", str(int(pid))], capture_output=True, text=True).stdout.strip()
-
-
 def is_running(pid):
-    state = process_state(pid)
-    return bool(state) and not state.startswith("Z")
+    return bool(states_of(int(pid)))
 
 
 def path_without_bash(directory, programs=("cat", "head", "sh", "sleep")):

@@ -106,10 +106,11 @@ def test_a_message_that_lost_bytes_on_the_way_does_not_run(launch, tmp_path, sto
     assert not list(tmp_path.rglob("ran"))
 
 
-def test_the_server_keeps_the_deadline_when_the_client_does_nothing(launch, tmp_path):
-    process = launch(run_message("sh -c 'echo $$ >pid; exec sleep 60'", None, -1, False))
-    pid = wait_for_pid(tmp_path / "pid")
-    eventually(lambda: not is_running(pid))
+def test_the_server_keeps_the_deadline_when_the_client_does_nothing(launch):
+    process = launch(run_message("sh -c 'exec sleep 60'", None, -1, False))
+    session = ["pgrep", "-s", str(process.pid)]
+    eventually(lambda: not any(map(is_running, subprocess.run(session, capture_output=True).stdout.split())))
+    assert read([process.stderr.read()])[2].keys() == {b"ready", b"started"}
     assert b"exit" not in read([process.stdout.read()])[2]
 
 

@@ -57,7 +57,7 @@ def test_a_master_is_not_reused_after_its_key_file_is_replaced(serve):
 
 
 def test_an_idle_master_ends(client):
-    path = master.connect(client.endpoint(), client.places, Deadline(30), idle_seconds=1)
+    path = master.connect(client.endpoint(), client.places, Deadline(30), idle_seconds=3)
     eventually(lambda: not os.path.exists(path))
     assert client.run("echo again")[1] == b"again\n"
 
@@ -73,7 +73,6 @@ def test_a_killed_master_is_replaced(client):
 def test_a_frozen_master_is_replaced(client, monkeypatch):
     client.run("true")
     monkeypatch.setattr(session, "PATIENCE_SECONDS", 0.2)
-    monkeypatch.setattr(master, "ANSWER_SECONDS", 0.5)
     pid = client.master_pid()
     os.kill(pid, signal.SIGSTOP)
     try:

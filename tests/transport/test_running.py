@@ -1,5 +1,6 @@
 """What a script sees on the server, and what comes back."""
 
+import gc
 import os
 import random
 import shlex
@@ -169,7 +170,8 @@ def test_opening_early_never_signs_in_and_an_abandoned_session_frees_its_slot(se
 
 
 def test_no_descriptor_is_left_open(client):
-    before = os.listdir("/dev/fd")
+    gc.collect()  # What earlier tests have left may be closed at any time, and its numbers used again.
+    before = set(os.listdir("/dev/fd"))
     client.run("cat", stdin=b"x")
     client.fail(directory="/no/such/place")
-    assert os.listdir("/dev/fd") == before
+    assert set(os.listdir("/dev/fd")) <= before

@@ -3,12 +3,13 @@
 import os
 import shutil
 import subprocess
-import time
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+from ssh_guard.transport import lock
 from ssh_guard.transport.askpass import Answers
 from ssh_guard.transport.endpoint import Endpoint
 from ssh_guard.transport.errors import TransportError
@@ -32,13 +33,14 @@ def test_a_password_is_fetched_once_and_is_in_no_process_or_file(serve):
 
 
 @needs_accounts
-def test_a_wrong_password_is_tried_once_by_all_who_wait(serve):
-    client = serve(password=PASSWORD)
-    endpoint = client.endpoint(key_path=None, password=lambda: time.sleep(0.5) or "wrong")
+def test_a_wrong_password_is_tried_once_by_all_who_wait(serve, monkeypatch):
+    client, arrived, try_lock = serve(password=PASSWORD), set(), lock._try_lock
+    monkeypatch.setattr(lock, "_try_lock", lambda file: arrived.add(threading.get_ident()) or try_lock(file))
+    endpoint = client.endpoint(key_path=None, password=lambda: eventually(lambda: len(arrived) == 6) and "wrong")
     with ThreadPoolExecutor(6) as pool:
         errors = list(pool.map(lambda _: client.fail(endpoint=endpoint), range(6)))
     assert {(error.kind, error.reason) for error in errors} == {("auth", "web did not accept the password")}
-    assert client.server.log().count("Failed password") == 1
+    assert client.server.whole_log().count("Failed password") == 1
 
 
 @needs_accounts
@@ -71,8 +73,8 @@ def test_a_locked_key_needs_its_passphrase(client, tmp_path):
 @pytest.fixture
 def agent(home, monkeypatch):
     path = home / "agent"
-    with subprocess.Popen(["ssh-agent", "-D", "-a", path], stdout=subprocess.DEVNULL) as process:
-        eventually(path.exists)
+    with subprocess.Popen(["ssh-agent", "-D", "-a", path], stdout=subprocess.PIPE) as process:
+        process.stdout.readline()  # It listens by then, which it may not when the socket appears.
         monkeypatch.setenv("SSH_AUTH_SOCK", str(path))
         yield lambda *keys: subprocess.run(["ssh-add", "-q", *keys], check=True)
         process.terminate()

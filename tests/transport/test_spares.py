@@ -5,12 +5,15 @@ import re
 import signal
 import subprocess
 import time
+from types import SimpleNamespace
 
 import pytest
 
 from ssh_guard.transport import session, spares
 from ssh_guard.transport.control import Control, client_command
 from ssh_guard.transport.endpoint import Endpoint, Places
+from tests.support.waiting import eventually
+from tests.transport.client import is_running
 
 
 @pytest.fixture
@@ -59,9 +62,11 @@ def test_a_spare_that_has_gone_silent_is_replaced(server, monkeypatch, victim):
 
 
 def test_a_spare_ends_by_itself(server, monkeypatch):
-    monkeypatch.setattr(spares, "LIFE_SECONDS", 2.0)
-    run(server)
-    pid, deadline = spare_launcher(server), time.monotonic() + 30
-    while subprocess.run(["ps", "-p", pid], capture_output=True).returncode == 0:
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
+    now = time.monotonic()
+    monkeypatch.setattr(spares, "LIFE_SECONDS", 0.1)
+    with monkeypatch.context() as patch:
+        patch.setattr(spares, "time", SimpleNamespace(monotonic=lambda: now, sleep=time.sleep))
+        run(server)
+        pid = spare_launcher(server)
+        assert is_running(pid)
+    eventually(lambda: not is_running(pid))

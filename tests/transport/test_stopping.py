@@ -10,6 +10,7 @@ import pytest
 
 from ssh_guard.transport.deadline import Cancellation
 from ssh_guard.transport.errors import Cancelled
+from tests.support.clock import PIDS
 from tests.support.waiting import eventually
 from tests.transport.client import is_running, path_without_bash
 
@@ -19,8 +20,7 @@ STUBBORN = """sh -c 'trap "" HUP PIPE TERM; echo $$; exec sleep 60'"""
 
 @pytest.mark.parametrize("script", [SLEEPER, STUBBORN, f"timeout 60 {SLEEPER} | cat", f"{SLEEPER} &"])
 def test_the_deadline_stops_the_command_and_keeps_its_output(client, script):
-    client.run("true")
-    error = client.fail(script, timeout=1)
+    error = client.time_out(script, PIDS, *[" exit 0"] * script.endswith("&"))
     assert (error.kind, error.executed) == ("timeout", True)
     assert ("background" in error.reason) == script.endswith("&")
     eventually(lambda: not is_running(client.stdout))
@@ -50,15 +50,13 @@ def test_a_closed_pipe_or_an_interrupt_stops_the_command(client, exception, stdi
 
 def test_a_command_is_stopped_where_there_is_no_bash_or_pgrep(serve, tmp_path):
     client = serve(environment={"PATH": path_without_bash(tmp_path / "bin")})
-    client.run("", posix_script=str)
-    assert client.fail(posix_script=lambda: STUBBORN, timeout=1).kind == "timeout"
+    assert client.time_out("", PIDS, posix_script=lambda: STUBBORN).kind == "timeout"
     eventually(lambda: not is_running(client.stdout))
 
 
 def test_a_command_is_stopped_under_a_forced_command_that_stays_its_parent(serve):
     client = serve(config='ForceCommand sh -c "$SSH_ORIGINAL_COMMAND"; true')
-    client.run("true")
-    assert client.fail(STUBBORN, timeout=1).kind == "timeout"
+    assert client.time_out(STUBBORN, PIDS).kind == "timeout"
     eventually(lambda: not is_running(client.stdout))
 
 

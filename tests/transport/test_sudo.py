@@ -13,10 +13,11 @@ from ssh_guard.transport.deadline import Cancellation
 from ssh_guard.transport.errors import Cancelled, TransportError
 from ssh_guard.transport.sudo import Sudo
 from ssh_guard.transport.sudo_launcher import BYTES, triples
+from tests.support.clock import PIDS, TIMEOUT, deadline_after
 from tests.support.needs import need
 from tests.support.sudo_server import PASSWORD, SudoServer
-from tests.support.waiting import eventually
-from tests.transport.client import Client, is_running, process_state
+from tests.support.waiting import eventually, states_of
+from tests.transport.client import Client, is_running
 
 WITHOUT_BASH = """
     mkdir /run/bin; for name in sudo awk od sleep head tail cat id sh pgrep; do ln -s $(command -v $name) /run/bin; done
@@ -113,9 +114,7 @@ def test_a_wrong_password_is_tried_once_and_ends_the_command(client, user):
     error = client.refused("for n in 1 2 3; do sudo id 2>/dev/null | sudo cat; echo on; done", user, "wrong")
     assert (error.kind, client.stdout) == ("sudo", b"")
     assert "did not accept the password" in error.reason
-    eventually(
-        lambda: client.run("pgrep -u $(id -u) -x sudo,awk || pgrep -f '^sudo -A'", client.endpoint(user=user))[0]
-    )
+    eventually(lambda: not client.server.processes("sudo|awk"), lambda: client.server.processes("sudo|awk"))
     assert client.server.attempts() == 1
 
 
@@ -144,7 +143,8 @@ def test_a_refusal_that_the_command_expects_or_only_quotes_is_no_error(client):
 
 
 def test_a_slow_sudo_is_named_at_the_deadline(client):
-    error = client.refused("sudo id", "slow", timeout=2)
+    with deadline_after(client.server.attempts):
+        error = client.refused("sudo id", "slow", timeout=TIMEOUT)
     assert error.kind == "timeout"
     assert "sudo was still deciding" in error.reason
 
@@ -166,7 +166,7 @@ def test_a_read_that_drains_the_launchers_pipes_gets_only_noise(client):
         thief = eventually(lambda: os.popen("pgrep -axf 'head -n 1 /proc/[0-9]+/fd/7'").read())
         broker = int(thief.split("/")[2])
         os.kill(broker, signal.SIGSTOP)
-        eventually(lambda: process_state(broker).startswith("T"))
+        eventually(lambda: states_of(int(broker)) == ["T"])
         return PASSWORD
 
     def collect(data):
@@ -188,7 +188,7 @@ def test_a_read_that_drains_the_launchers_pipes_gets_only_noise(client):
 def test_a_read_cannot_open_the_pipe_into_sudo(client):
     # With the broker stopped, the askpass waits and can be looked at.
     script = """b=${SUDO_GUARD_BROKER#/proc/}; kill -STOP ${b%%/*}; sudo -A id -u &
-        until p=$(pgrep -s 0 awk); do sleep 0.05; done; LC_ALL=C head -c0 /proc/$p/fd/1; kill -CONT ${b%%/*}; wait"""
+        until p=$(pgrep -o -s 0 awk); do sleep 0.05; done; LC_ALL=C head -c0 /proc/$p/fd/1; kill -CONT ${b%%/*}; wait"""
     _, stdout, stderr = client.run(script, client.endpoint(), sudo=Sudo("web", lambda: PASSWORD))
     assert stdout == b"0\n"
     assert b"Permission denied" in stderr
@@ -239,7 +239,8 @@ STUBBORN = "sudo sh -c 'trap \"\" TERM HUP; sleep 60 & echo $$ $!; wait'"
     ("user", "password", "pty"), [("asked", PASSWORD, False), ("free", None, False), ("terminal", PASSWORD, True)]
 )
 def test_the_deadline_stops_roots_processes(client, user, password, pty):
-    error = client.refused(STUBBORN, user, password, timeout=2, pty=pty)
+    with deadline_after(PIDS):
+        error = client.refused(STUBBORN, user, password, timeout=TIMEOUT, pty=pty)
     assert error.reason.endswith("the command was stopped")
     pids = client.stdout.split()
     assert len(pids) == 2

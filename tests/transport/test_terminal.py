@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from tests.support.clock import PIDS
 from tests.support.needs import need
 from tests.support.sshd import can_serve_terminals
 from tests.support.waiting import eventually
@@ -38,7 +39,7 @@ def test_input_that_nobody_reads_reaches_no_shell(client, tmp_path):
 def test_a_start_up_file_that_takes_the_terminal_is_sent_nothing(serve):
     client = serve(login_shell="zsh")
     (client.server.home / ".zshenv").write_text("stty raw; exec cat >~/typed\n")
-    error = client.fail("echo hello", pty=True, timeout=1.5)
+    error = client.time_out("echo hello", (client.server.home / "typed").exists, pty=True)
     assert (error.kind, error.executed) == ("timeout", False)
     assert (client.server.home / "typed").read_bytes() == b""
 
@@ -46,7 +47,7 @@ def test_a_start_up_file_that_takes_the_terminal_is_sent_nothing(serve):
 @pytest.mark.parametrize("stdin", [None, b"unread"])
 @pytest.mark.parametrize("reader", ["sleep 60", "cat /dev/tty"])
 def test_the_deadline_stops_the_command(client, stdin, reader):
-    error = client.fail(f"sh -c 'echo $$; exec {reader} >/dev/null'", pty=True, stdin=stdin, timeout=1)
+    error = client.time_out(f"sh -c 'echo $$; exec {reader} >/dev/null'", PIDS, pty=True, stdin=stdin)
     assert error.kind == "timeout"
     eventually(lambda: not is_running(client.stdout))
 
