@@ -2,45 +2,41 @@
 
 from __future__ import annotations
 
-import re
-
 from ssh_guard.gate import masking
 from ssh_guard.gate.masking import MARKER
-from ssh_guard.gate.masking.names import CERTAIN, HARMLESS, secrecy
+from ssh_guard.gate.masking.names import CERTAIN, secrecy_of_label
+from ssh_guard.gate.masking.tables import is_secret_cell, is_value_column
 
 Rows = list[list[str | None]]
 
-_NAME = re.compile(r"[\w.-]{1,80}", re.ASCII)
 _SWITCHES = ("t", "f", "0", "1", "true", "false")
 
 
 def mask_cells(columns: list[str], rows: Rows) -> int:
-    """In place; returns how many cells changed. A cell goes by its column's name, and by the cell before it."""
+    """In place; returns how many cells changed. A cell goes by its column's name, and a value by a name in its row."""
     count = 0
-    labels: list[str | None] = [None] * len(rows)
     for index, column in enumerate(columns):
-        cells = [row[index] for row in rows]
         # One search of a whole column is much cheaper than one of each cell, and mostly finds nothing.
-        is_suspect = masking.has_secret("\n".join(filter(None, cells)))
+        is_suspect = masking.has_secret("\n".join(filter(None, (row[index] for row in rows))))
         level = _secrecy(column)
-        is_value = "val" in column.lower() or column.lower() == "setting" or len(columns) == 2
-        for row, cell, label in zip(rows, cells, labels, strict=True):
+        is_value = is_value_column(_bytes(column)) or (len(columns) == 2 and index == 1)
+        for row in rows:
+            cell = row[index]
             if not cell:
                 continue
-            if level == CERTAIN and cell not in _SWITCHES:
+            labels = filter(None, row[:index] + row[index + 1 :]) if is_value else ()
+            by_name = max([level, *map(_secrecy, labels)])
+            if (level == CERTAIN and cell not in _SWITCHES) or (by_name and is_secret_cell(_bytes(cell), by_name)):
                 row[index] = MARKER
-            elif is_suspect and (masked := masking.redact(cell)) != cell:
-                row[index] = masked
-            elif (level and _is_secret(column, cell)) or (is_value and label and _is_secret(label, cell)):
-                row[index] = MARKER
+            elif is_suspect:
+                row[index] = masking.redact(cell)
             count += row[index] != cell
-        labels = cells
     return count
 
 
 def _secrecy(name: str) -> int:
-    return secrecy(name.encode()) if _NAME.fullmatch(name) else HARMLESS
+    return secrecy_of_label(_bytes(name))
 
 
-def _is_secret(name: str, cell: str) -> bool:
-    return _secrecy(name) != HARMLESS and masking.has_secret(f"{name}={cell}")
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")

@@ -1,6 +1,8 @@
 import pytest
 
 from ssh_guard.gate.masking import own
+from tests.support.databases import mariadb as mariadb
+from tests.support.databases import postgres as postgres
 
 
 @pytest.fixture(autouse=True)

@@ -37,6 +37,9 @@ def test_scraps_in_any_order_are_masked_alike_however_they_are_cut(monkeypatch):
         (b"10%\r20%\r", b"10%\r20%\r"),
         (b"ab12" * 16 + b"\n", b"ab12" * 16 + b"\n"),
         (b"so far password=hun", b"so far "),
+        (b"a: 1\nvalue: hunter\n", b"a: 1\n"),
+        (b"value: 3\nname: size\n", b"value: 3\nname: size\n"),
+        (b"the value is 3\n", b"the value is 3\n"),
     ],
 )
 def test_a_slow_stream_is_not_held_back(written, seen):

@@ -145,3 +145,9 @@ def test_the_audit_log_has_no_literal(site):
     assert "UPDATE items SET name = ?, stock = ? WHERE id = ?" in log
     assert hashlib.sha256(statement.encode()).hexdigest() in log
     assert [word for word in ("Ada", "424242", "remark") if word in log] == []
+
+
+def test_the_table_is_masked_too(site):
+    query = "SELECT 'swordfish' AS api_key, 'hunter' AS value, 'Paris' AS city, 'db_password' AS name"
+    table = site.guard("sql", "ro", query).stdout.decode()
+    assert (table.count("[MASKED-BY-SSH-GUARD]"), "Paris" in table, "db_password" in table) == (2, True, True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ssh_guard.gate.masking import names, next_lines, values
+from ssh_guard.gate.masking import names, next_lines, pairs, tables, values
 from ssh_guard.gate.masking.lines import GREP_PREFIX, before, depth
 
 TYPE_CHECKING = False
@@ -17,28 +17,36 @@ _NAME_BYTES = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.
 # The rest of a name, and what parts it from its value. Sentences that only mention a password fail here, and so never
 # reach Python. The lookahead with the backreference reads the name without backtracking.
 _JOINT = rb"""(?=(?P<rest>[\w.-]{0,40}))(?P=rest)(?:
-    (?P<sign>(?:\\?["'])?\]?[ \t]{0,40}(?:=>|:=|=(?!=)|:(?!:))[ \t]{0,40})(?![ \t]|\d{1,3}[ ,\n])
-  | (?P<pair>(?:\\?["'],?|</name>)[ \t]{0,4}<?%b)
+    (?P<sign>(?:\\?["'])?\]?[ \t]{0,40}(?:=>|:=|=(?!=)|:(?!:)|(?<=password)::(?=[ ]))[ \t]{0,40})
+        (?![ \t]|\d{1,3}[ ,\n])
+  | (?P<pair>(?:\\?["'],?|</name>)[ \t]{0,4}<?%(value)b)
+  | (?P<labelled>(?:\\?["'])?%(others)b[a-z_]{0,20}%(value)b)
+  | (?P<fallback>(?:["'],[ ]?default[ ]?=[ ]?|["']?[\])]?[ ](?:\|\||\?[?:]|or|!=)[ ]|["']\)[ ]\{[ ]))(?=["'])
   | (?P<comma>["'],[ ]{0,40})(?=["'])
+  | (?P<end>(?:["'][,>]?|</[a-z-]{0,20}name>)?(?:[ ]{1,40}\#[ ].{0,200})?\r?$)
   | (?P<tag>["']?>)
-  | (?P<end>(?:["'],?|</name>)?(?:[ ]{1,40}\#[ ].{0,200})?\r?$)
-  | (?P<cell>[ ]{1,80}(?:\||\xe2\x94\x82)[ ])(?=\S{1,256}[ ]{0,200}(?:\||\xe2\x94\x82)?\r?$)
-  | (?P<space>[ \t]{1,40})(?=["']|[^\s]{1,300}[ \t]?\r?$%b)
+  | (?P<second>(?<=sentinel[ ]auth-pass)[ ][\w.-]{1,80}[ ])(?=\S{1,300}\r?$)
+  | (?P<cell>[ ]{0,200}%(bar)b)
+  | (?P<space>[ \t]{1,40})(?=["']|[^\s]{1,300}[ \t]?\r?$%(option)b)
+  | (?P<gap>,(?=["\w])|\t|[ ](?:[ ]|\r?$))
 )"""
 
 
 def _pattern(stem: bytes, option: bytes = b"") -> bytes:
     """`option` tells, after the space, a name that may have more words behind its value."""
-    return b"(?x)" + stem + _JOINT % (next_lines.VALUE_FIELD, option and b"|" + option)
+    parts = {b"value": next_lines.VALUE_FIELD, b"others": pairs.OTHER_FIELDS, b"bar": tables.BAR}
+    return b"(?x)" + stem + _JOINT % {**parts, b"option": option and b"|" + option}
 
 
 # What sshd and PAM say on every line is turned away first.
 PASS = _pattern(rb"pass(?!word\ for\ )", rb"(?<=-password\ )|(?<=-pass\ )|(?<=-passphrase\ )|(?<=[ey]pass\ )")
-PW = _pattern(rb"pw")
+PW = _pattern(rb"pw(?!(?<=[ ]pw)d=/)")
 KEY = _pattern(rb"k(?:ey|(?<=tok)en|(?<=cook)ie|(?<=psk))", rb"(?<=-token\ )|(?<=-key\ )|(?<=-setcookie\ )")
 SECRET = _pattern(rb"cre(?:(?<=secre)t|d)", rb"(?<=-secret\ )")
 AUTH = _pattern(rb"auth(?!\)|\]\s|enticat\w+\ )", rb"(?<=masterauth\ )")
 SALT = _pattern(rb"salt")
+# The type of a parameter in AWS and Azure stands for its name.
+SECURE = _pattern(rb"securestring")
 
 # A value is judged by its start, so that a line full of names costs no more than its length.
 _SAMPLE = 256
@@ -57,7 +65,7 @@ _ENVIRONMENT_VALUE = rb"(?:[^\s\0]+|[ \t]{1,8}(?![\s\0]|[\w.-]{1,40}=|\\\r?$|\Z)
 _REST_OF_LINE = rb"(?:[^\s\0]+|[ \t]{1,8}(?![\s\0#;]|//|[\w.-]{1,40}=|\\\r?$|\Z))*"
 _WORD = rb"""(?:[^\s\0"'\\]+|\\[^nr"\s\0]|["'](?=\w))*"""
 _QUERY_VALUE = rb"""[^\s\0"'\\&#<>]*"""
-_LIST_VALUE = rb"""[^\r\n\0"';]*"""
+_LIST_VALUE = rb"""\{(?:[^}\r\n\0]|\}\}){1,200}\}|[^\r\n\0"';]*"""
 _ELEMENT = rb"(?:<!\[CDATA\[[^\r\n]{0,200}?\]\]>|[^<\r\n\0]*)"
 # Behind grep's, diff's or Compose's prefix, a comment sign or a keyword, or any indentation.
 _STARTS_LINE = (
@@ -67,8 +75,11 @@ _LAST_WORD = rb"""(?:"[^"\n]{1,256}"|'[^'\n]{1,256}'|\S{1,300}(?<!\.));?[ \t]?\r
 _REDIS_NAMES = (b"requirepass", b"masterauth")
 _ENGLISH_NAMES = b"password passwd passphrase pass -pass pwd token secret -secret".split()
 _SCHEME = rb"(?i)(?:basic|bearer|token|digest|negotiate|ntlm|apikey|bot|oauth|splunk|aws4-hmac-sha256) +"
-_DIRECTIVES = rb"(?:set|env|\w+_(?:param|header)|SetEnv|ENV|ARG|login \S+|stats)[ \t]+\$?$"
-_CALL_LEAD = rb"""(?i)(?:define|set\w*|env|environ\.get|ENV\.fetch)\( ?["']$"""
+_DIRECTIVES = rb"(?:set|env|\w+_(?:param|header)|php_\w*value|SetEnv|ENV|ARG|login \S+|stats)[ \t]+\$?$"
+_DIRECTIVE_NAME = rb"[a-z]|[A-Z]\w+(?:Password|Passphrase|Secret)$"
+_NO_DIRECTORY = rb"""(?!["']?(?:[/~.]|unknown\b|\w:\\))"""  # PWD is ODBC's password too.
+_TABLE_JOINTS = ("cell", "gap", "space", "comma", "end")
+_CALL_LEAD = rb"""(?i)(?:define|set\w*|env\w*|config|environ\.get|ENV\.fetch)\( ?["']$"""
 _SQL_LEAD = rb"(?i)\b(?:alter|create) (?:role|user) "
 
 
@@ -81,49 +92,70 @@ def _read(text: bytes, match: re.Match[bytes]) -> Iterator[Span | Follower]:
     elif not lead and match["sign"] and re.match(rb"-[^-]", name):  # A line that a diff takes out.
         lead, name = b"-", name[1:]
     secrecy = names.secrecy(name)
-    if secrecy == names.HARMLESS or name.endswith(b".") or (lead.endswith(b"/") and match["sign"] != b"="):
+    if secrecy == names.HARMLESS or name.endswith(b"."):
         return
-    start = match.end()
+    start, joint = match.end(), match.lastgroup
+    is_label = joint in ("pair", "labelled", "end") and pairs.is_label(lead)
+    if (lead.endswith(b"/") and match["sign"] != b"=" and not is_label) or (joint == "labelled" and not is_label):
+        return
+    if name == b"PWD" and not (
+        match["sign"] and b"=" in match["sign"] and re.compile(_NO_DIRECTORY).match(text, start)
+    ):
+        return
     if len(name) < 4 and re.search(rb"[^ -~\t]", lead[-8:] + text[start : start + 8].partition(b"\n")[0].rstrip()):
         return  # Compressed data spells `pw=` now and then.
-    joint = match.lastgroup
-    if joint == "end":
-        if re.search(rb"""(?i)(?:name|key)(?:["']?: *["']?|>)$""", lead):
-            yield next_lines.value_field(secrecy)
+    if joint in _TABLE_JOINTS:
+        yield from tables.read_header(text, match.end("rest"), lead)
+        yield from tables.read_row(text, match.end("rest"), lead, name, secrecy)
+    if name.endswith((b"SetCredential", b"set_credential")) and joint == "sign":
+        yield from _systemd_credential(text, start, lead)
+    elif joint == "end":
+        if is_label:
+            yield from pairs.read_around(text, start, secrecy)
         elif name.startswith(b"--") and secrecy == names.CERTAIN and re.fullmatch(rb' *(?:"|- "?)', lead):
             yield next_lines.next_argument(lead)
         elif name in _REDIS_NAMES and re.fullmatch(rb'(?: *\d+\) ")?', lead):
             yield next_lines.redis_reply()
-    elif joint == "sign" and re.match(rb"(?:[|>][+-]?)?\r?(?:\n|\Z)", text[start : start + 5]):
+    elif joint == "sign" and re.match(rb"(?:[|>][+-]?|\()?\r?(?:\n|\Z)", text[start : start + 5]):
+        is_open = match["sign"].rstrip() == b":" or text.startswith(b"(", start)
         if secrecy == names.CERTAIN and text[start : start + 1] in (b"|", b">"):
             yield next_lines.block_scalar(depth(line))
-        elif secrecy == names.CERTAIN and match["sign"].rstrip() == b":" and re.fullmatch(_STARTS_LINE, lead):
+        elif secrecy == names.CERTAIN and is_open and re.fullmatch(_STARTS_LINE, lead):
             yield next_lines.nested_value(depth(line))
-    elif joint == "cell":
-        value = _matched(rb"\S+", text, start, start + _SAMPLE)
-        is_first = re.fullmatch(rb" *(?:\||\xe2\x94\x82)? *", lead)
-        if is_first and not values.is_plain_word(value) and values.is_secret(value, secrecy):
-            yield start, start + len(value), True
     elif _may_hold_value(joint, name, lead, match):
         span = _value(text, start, name, lead, secrecy, match[joint or 0])
         if span:
             yield span
 
 
+def _systemd_credential(text: bytes, start: int, lead: bytes) -> Iterator[Span]:
+    """`name:value`. It fills its line in a unit, and is one word of a command."""
+    extent = _extent(lead, b"=", lead.endswith((b'"', b"'")), bool(re.fullmatch(_STARTS_LINE, lead)))
+    pattern = rb"[^\s:]{1,255}:(%b)" % (_HEADER_VALUE if extent is _REST_OF_LINE else extent)
+    credential = re.compile(pattern).match(text, start)
+    if credential and credential[1]:
+        yield credential.start(1), credential.end(1), True
+
+
 def _may_hold_value(joint: str | None, name: bytes, lead: bytes, match: re.Match[bytes]) -> bool:
     if joint == "tag":
         rest = _matched(rb".*", match.string, match.end(), match.end() + 4096)
         return b"</" in rest and bool(re.search(rb"""<(?:\w+:|\w{2,40} (?:name|key)=["'])?$""", lead))
+    if joint == "fallback":  # `!=` is nginx's.
+        return lead.endswith(b"$") if b"!=" in match[joint] else name.rpartition(b".")[2].isupper() and b"_" in name
     if joint == "comma":
         return name.startswith(b"--") or bool(re.search(_CALL_LEAD, lead))
     if joint == "space":
         is_sql = name == b"PASSWORD" or (name == b"password" and re.search(_SQL_LEAD, lead))
         is_option = name.startswith(b"-") or name == b"insecure-password"
-        if (is_sql and match.string.startswith(b"'", match.end())) or is_option or re.search(_DIRECTIVES, lead):
+        is_ipsec = name == b"PSK" and lead.endswith(b": ") and match.string.startswith(b'"', match.end())
+        if (is_sql and match.string.startswith(b"'", match.end())) or is_option or is_ipsec:
+            return True
+        if re.search(_DIRECTIVES, lead):
             return True
         is_alone = re.compile(_LAST_WORD, re.MULTILINE).match(match.string, match.end()) or name in _REDIS_NAMES
-        return bool(is_alone and name[:1].islower() and re.fullmatch(_STARTS_LINE, lead))
-    return True
+        return bool(is_alone and re.match(_DIRECTIVE_NAME, name) and re.fullmatch(_STARTS_LINE, lead))
+    return joint not in ("cell", "gap")
 
 
 def _value(text: bytes, start: int, name: bytes, lead: bytes, secrecy: int, joint: bytes) -> Span | None:
@@ -149,10 +181,13 @@ def _value(text: bytes, start: int, name: bytes, lead: bytes, secrecy: int, join
         is_secret = _is_credential(value, lowered, has_scheme=bool(scheme))
     elif quote:
         is_closed = text.startswith(quote, start + len(value))
-        is_secret = values.is_secret(value, secrecy) and not _is_message(value, is_closed)
+        if joint == b"," and is_closed:  # An argument, such as WordPress's keys, which may begin like anything.
+            is_secret = values.is_secret(value, secrecy) or values.is_noise(value)
+        else:
+            is_secret = values.is_secret(value, secrecy) and not _is_message(value, is_closed)
     else:
         is_setting = starts_line or lead.endswith((b"{", b"{ ")) or (is_inside_string and not name.isalpha())
-        is_secret = _is_literal(value, name, joint, is_setting, text[start - 1])
+        is_secret = _is_literal(value, name, lead, joint, is_setting, text[start - 1])
         if extent is _WORD:
             value = value.rstrip(b",;)}]") if len(value) < _SAMPLE else value
         elif not joint and value.endswith(b";"):
@@ -189,7 +224,7 @@ def _is_message(value: bytes, is_closed: bool) -> bool:
     return value.startswith((b")", b" ", b", ")) or (not is_closed and values.is_plain_word(value))
 
 
-def _is_literal(value: bytes, name: bytes, joint: bytes, starts_line: bool, previous: int) -> bool:
+def _is_literal(value: bytes, name: bytes, lead: bytes, joint: bytes, starts_line: bool, previous: int) -> bool:
     """Whether an unquoted value is the secret itself: no expression, and not the next word of a sentence."""
     is_next_setting = previous == ord(" ") and joint == b"=" and re.match(rb"[\w$-]{2,20}=(?!=|$)", value)
     if not value.strip() or (is_next_setting and not starts_line):
@@ -199,6 +234,8 @@ def _is_literal(value: bytes, name: bytes, joint: bytes, starts_line: bool, prev
     is_count = name.lower() == b"token" and re.fullmatch(rb"\d{1,8}", value)
     if is_count or values.is_code(value) or values.is_prose(value):
         return False
+    if name == b"pass" and re.search(rb"-pass(?:in|out) $", lead):  # OpenSSL's.
+        return True
     if joint == b":" and previous == ord(":"):  # A field of a record, or what grep found in a file of this name.
         is_tag = re.match(rb"(?:amd64|arm64|i386|ppc64el|s390x|v?\d+\.\d+)\b", value)  # Of a package or an image.
         return name != b"passwd" and not is_tag and b":" not in value and not values.is_plain_word(value.split()[0])
@@ -216,4 +253,4 @@ def _matched(pattern: bytes, text: bytes, start: int, end: int) -> bytes:
     return match[0] if match else b""
 
 
-READERS = dict.fromkeys((PASS, PW, KEY, SECRET, AUTH, SALT), _read)
+READERS = dict.fromkeys((PASS, PW, KEY, SECRET, AUTH, SALT, SECURE), _read)

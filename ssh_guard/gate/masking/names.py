@@ -14,14 +14,14 @@ def _words(text: str) -> frozenset[str]:
 
 
 _SECRET_ENDINGS = ("password", "passwd", "passphrase", "passcode", "secret", "token", "pass", "pwd", "psk")
-_SECRET_WORDS = _words("pw rootpw bindpw masterauth authorization apikey setcookie")
+_SECRET_WORDS = _words("pw rootpw bindpw masterauth authorization apikey setcookie erlangcookie securestring")
 _LOOK_ALIKES = _words(
     "bypass compass surpass overpass lowpass highpass askpass getpass oldpwd nopasswd chpasswd kpasswd"
 )
 _VAGUE_WORDS = _words("key keys auth cookie salt cred creds credential credentials secrets passwords tokens")
 _SECRET_KEYS = _words(
     "api secret access private priv encryption signing master license licence app auth shared preshared account"
-    " session hmac jwt crypt encrypt admin unseal"
+    " session hmac jwt crypt encrypt admin unseal fernet"
 )
 # Words that may follow a secret's name, and leave it the name of that secret.
 _FORMS = _words("base b hash value string data plain plaintext confirmation confirm old new prod")
@@ -36,7 +36,8 @@ _SETTINGS = _words(
 # A word before the last, by which that one means something else.
 _OTHER_MEANINGS = {
     "pass": _words("proxy fastcgi uwsgi scgi grpc memcached first second single multi last next render by low high"),
-    "key": _words("public pub host gpg pgp cache idempotency routing partition primary foreign sort object site row"),
+    "key": _words("public pub host gpg pgp cache idempotency partition primary foreign sort object site row"),
+    "password": _words("native sha"),
     "keys": _words("public pub host gpg pgp"),
     "secret": _words("existing tls pull"),
     "token": _words("page next continuation cancellation sync lock fencing idempotency unexpected"),
@@ -46,11 +47,14 @@ _NEGATIONS = _words("no has is use using ask allow require skip show hide with w
 
 @lru_cache(maxsize=1024)
 def secrecy(name: bytes) -> int:
-    parts = re.findall(r"(?i:pass[_-]?(?:word|phrase))(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name.decode())
+    parts = re.findall(
+        r"(?i:pass[_-]?(?:word|phrase)|securestring|erlang_?cookie)(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+",
+        name.decode(),
+    )
     words = [part.lower().replace("_", "").replace("-", "") for part in parts]
     while len(words) > 1 and words[-1] in _FORMS:
         words.pop()
-    if not words or name in (b"PWD", b"-Pw", b"-pw") or words[-1] in _SETTINGS:
+    if not words or name in (b"-Pw", b"-pw") or words[-1] in _SETTINGS:
         return HARMLESS
     last, before = words[-1], "".join(words[-2:-1])
     if last.endswith("key") and last[:-3] in _SECRET_KEYS | _OTHER_MEANINGS["key"]:
@@ -63,6 +67,12 @@ def secrecy(name: bytes) -> int:
     if last in _VAGUE_WORDS or any(map(_is_secret_word, words)):
         return LIKELY if name.isupper() and (len(words) > 1 or last.startswith("cred")) else POSSIBLE
     return HARMLESS
+
+
+def secrecy_of_label(label: bytes) -> int:
+    """For any text that may be a name, or a path that ends with one."""
+    is_name = len(label) <= 120 and re.fullmatch(rb"[\w./:-]+", label)
+    return secrecy(label) if is_name else HARMLESS
 
 
 def _is_secret_word(word: str) -> bool:

@@ -9,14 +9,13 @@ from ssh_guard.gate.masking.lines import GREP_PREFIX, depth, indentation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ssh_guard.gate.masking.scanner import Follower
+    from ssh_guard.gate.masking.scanner import Follower, Span
 
 VALUE_FIELD = rb"""\\?["']?value\\?["']?[ \t]{0,4}[:=>][ \t]{0,4}"""
-
-
-def value_field(secrecy: int) -> Follower:
-    """The line after `name: DB_PASSWORD`; in a diff, the old line and the new."""
-    yield from _value_fields((yield None), secrecy)
+_VALUE_LINE = (
+    rb"""(?:%b)??([+<>-]?)[ \t]*(?:- +)?<?["']?(?:[\w-]{0,20}[vV]alue|setting)["']?[ \t]*[:=>|][ \t]{0,4}"""
+    % GREP_PREFIX
+)
 
 
 def nested_value(outer: int) -> Follower:
@@ -27,22 +26,27 @@ def nested_value(outer: int) -> Follower:
         if word and not values.is_plain_word(word[1]) and values.is_secret(word[1], names.CERTAIN):
             yield word.start(1), word.end(1), True
         else:
-            yield from _value_fields(line, names.CERTAIN)
+            yield from value_fields(line, names.CERTAIN)
 
 
-def _value_fields(line: bytes, secrecy: int) -> Follower:
-    pattern = GREP_PREFIX + rb"([+<>-]?)[ \t]*<?" + VALUE_FIELD.replace(b"value", b"[vV]alue")
-    while field := re.match(pattern, line):
-        value = line[field.end() :]
-        if value in (b"|", b"|-", b">", b">-"):
+def value_fields(line: bytes, secrecy: int) -> Follower:
+    """A `value` line; in a diff, the old line and the new."""
+    while field := re.match(_VALUE_LINE, line):
+        if line[field.end() :] in (b"|", b"|-", b">", b">-"):
             yield from block_scalar(depth(line))
             return
-        quoted = re.fullmatch(rb"""(["'])(.*)\1(?:,| +#.*)?|()(.*)</value>""", value)
-        start, end = quoted.span(quoted.lastindex or 0) if quoted else (0, len(value))
-        is_secret = values.is_secret(value[start:end], secrecy)
-        line = yield (field.end() + start, field.end() + end, True) if is_secret else None
+        line = yield value_in(line, secrecy)
         if field[1] != b"-":
             return
+
+
+def value_in(line: bytes, secrecy: int) -> Span | None:
+    field = re.match(_VALUE_LINE, line)
+    if not field:
+        return None
+    quoted = re.compile(rb"""(["'])(.*)\1(?:,| +#.*)?|()(.*)</[\w-]*value>""").fullmatch(line, field.end())
+    start, end = quoted.span(quoted.lastindex or 0) if quoted else (field.end(), len(line))
+    return (start, end, True) if values.is_secret(line[start:end], secrecy) else None
 
 
 def next_argument(lead: bytes) -> Follower:

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
     # Start, end, and whether it counts as another value: the later lines of a key do not.
     Span = tuple[int, int, bool]
-    # Is sent line after line, and answers each with the span in it, if any, until it returns.
-    Follower = Generator[Span | None, bytes, None]
+    # Is sent line after line, and answers each with the spans in it, if any, until it returns.
+    Follower = Generator[Span | list[Span] | None, bytes, None]
     Reader = Callable[[bytes, Match[bytes]], Iterator[Span | Follower]]
     # Gives the rules that have a mark in a text, in their order.
     Sieve = Callable[[bytes], list["Rule"]]
@@ -71,21 +71,33 @@ _RULES = (
     Rule("assignments.SECRET", b"secret cred", folded=True),
     Rule("assignments.AUTH", b"auth", folded=True),
     Rule("assignments.SALT", b"salt", folded=True),
+    Rule("assignments.SECURE", b"securestring", folded=True, needs=b"securestring"),
+    Rule("pairs.VALUE", b"value", folded=True),
     Rule("kubernetes.DATA", b'data: data": data\\":', folded=True),
     Rule("private_keys.ARMOUR", b"-----BEGIN -----END", needs=b"K"),
     Rule("shapes.URL", b"://", needs=b"@"),
-    Rule("shapes.GO_DSN", b"@tcp( @unix(", needs=b"@"),
-    Rule("shapes.HASH", b"$1$ $2a$ $2b$ $2y$ $5$ $6$ $7$ $y$ $gy$ $apr1$ $argon2 256$", needs=b"$"),
+    Rule("shapes.GO_DSN", b"@tcp @unix( @( @/", needs=b"@"),
+    Rule("shapes.HASH", b"$1$ $2a$ $2b$ $2y$ $5$ $6$ $7$ $y$ $gy$ $apr1$ $argon2 $pbkdf2 $P$ $H$ 256$", needs=b"$"),
     Rule("shapes.ORACLE", b":thin:", needs=b"@"),
     Rule("shapes.SIGNATURE", b"sig= Signature=", needs=b"&"),
-    Rule("shapes.PGPASS", b":5432:"),
+    Rule("shapes.PGPASS", b":5432: :5433: :6432:"),
+    Rule("shapes.PGPASS_ANY_PORT", b":*:", needs=b"*"),
     Rule("shapes.COMMUNITY", b"rocommunity rwcommunity"),
     Rule("options.SQL", b"identified", folded=True, needs=b"'"),
     Rule("options.PIPED", b"echo", needs=b"|"),
+    Rule("options.LISTED_ADMIN", b"mysqladmin mariadb-admin"),
+    Rule("options.LISTED_REDIS", b"redis-cli", needs=b"redis-cli"),
+    Rule("options.HTPASSWD", b"htpasswd", needs=b"htpasswd"),
+    Rule("options.SQLPLUS", b"sqlplus", needs=b"q"),
     Rule(
         "options.OPTION",
-        b"mysql mariadb sshpass -cli curl login mongo ldap sqlcmd ipmitool smbclient",
-        marks=tuple(b"%c-%c" % (lead, letter) for lead in b" \0\"'" for letter in b"pPawuU-"),
+        b"mysql mariadb sshpass -cli curl login mongo ldap sqlcmd ipmitool smbclient"
+        b" ftp etcdctl mosquitto_ cqlsh zip 7z snmp",
+        marks=(
+            *(b"%c-%c" % (lead, letter) for lead in b" \0\"'" for letter in b"pPawuU-"),
+            *(b"%cu " % letter for letter in b"sSfkL"),
+            b"snmp",
+        ),
     ),
 )
 # These match only where 20 bytes of base64, of either alphabet, stand in a row.
@@ -96,6 +108,7 @@ _TOKEN_RULES = (
     Rule("shapes.CLOUD", b"AKIA ASIA AIza", needs=b"I"),
     Rule("shapes.TELEGRAM", b":AA", needs=b"A"),
     Rule("shapes.MYSQL_HASH", b"*0 *1 *2 *3 *4 *5 *6 *7 *8 *9 *A *B *C *D *E *F", needs=b"*"),
+    Rule("shapes.LDAP_HASH", b"{SHA {SSHA {SMD5", needs=b"}"),
     Rule("shapes.JWT", b"eyJ", needs=b"J"),
     Rule("shapes.BEARER", b"Bearer", needs=b"B"),
     Rule("private_keys.ENCODED", b"LS0tLS1CRUdJTi", needs=b"J"),
@@ -173,9 +186,9 @@ class Scanner:
             try:
                 while position < len(text):
                     line = text[position : _next_line(text, position)]
-                    span = follower.send(line.rstrip())
-                    if span:
-                        spans.append((position + span[0], position + span[1], span[2]))
+                    found = follower.send(line.rstrip())
+                    for start, end, is_new in [found] if isinstance(found, tuple) else found or ():
+                        spans.append((position + start, position + end, is_new))
                     position += len(line)
             except StopIteration:
                 busy_until[kind] = position + 1

@@ -34,16 +34,20 @@ JWT = rb"eyJ(?<![\w-]eyJ)[\w-]{17,}\.[\w-]{3,}\.[\w.-]{16,}"
 BEARER = rb"Bearer ([\w+/-]{20}[\w.~+/-]*=*)"
 HASH = rb"""(?x)\$(?:
     (?:[1567]|2[aby]|g?y|apr1)\$\$?(?:rounds=\d{1,9}\$\$?)?(?:[./A-Za-z0-9]{1,86}\$\$?){0,2}[./A-Za-z0-9]{22,}
-  | argon2(?:id|i|d)\$[\w=,$+/]{40,}
+  | (?:argon2(?:id|i|d)|pbkdf2(?:-sha\d{1,3})?)\$[\w=,$+/.]{40,}
+  | [PH]\$[./A-Za-z0-9]{31}
   | (?<=256\$)(\d{4,8}[:$][\w+/=]{8,64}\$[\w+/=:]{40,})
 )"""
 URL = rb"""(?x)://(?<=[a-z0-9]{2}://)(?:
     [\w.~%+$@{}\\-]{0,128}:(?!\d{1,5}[/?\#"',;])([^\s"<>\0]{1,256}?)@(?!sha256:)(?![^\s?"',@]{0,256}(?<!/)@)(?=[\w\[/$%{])
   | ([A-Za-z0-9_]{32,128})@
 )"""
-GO_DSN = rb"@(?:tcp|unix)\("
+LDAP_HASH = rb"\{S(?:S?HA(?:256|512)?|MD5)\}[A-Za-z0-9+/]{24,}=*"
+GO_DSN = rb"@(?:(?:tcp[46]?|unix)\(|(?P<short>\([\w.-]{1,253}:\d{1,5}\)/|/\w))"
 ORACLE = rb":thin:\w{1,128}/([^\s@]{1,256})@"
-PGPASS = rb":5432:(?:[A-Za-z_][\w-]{0,62}|\*):(?:[A-Za-z_][\w.@-]{0,62}|\*):(\S{1,256})\r?$"
+_PGPASS_REST = rb"(?:[A-Za-z_][\w-]{0,62}|\*):(?:[A-Za-z_][\w.@-]{0,62}|\*):(\S{1,256})\r?$"
+PGPASS = rb"43(?:2:(?<=:[56]432:)|3:(?<=:5433:))" + _PGPASS_REST
+PGPASS_ANY_PORT = rb":\*:" + _PGPASS_REST
 COMMUNITY = rb"community(?<=\br[ow]community)6?[ \t]{1,40}(?!public\b)(\S{1,256})"
 MYSQL_HASH = rb"\*([0-9A-F]{40})\b"
 # What makes a presigned address work.
@@ -73,13 +77,16 @@ def read_password(text: bytes, match: re.Match[bytes]) -> Iterator[Span]:
 def _read_go_dsn(text: bytes, match: re.Match[bytes]) -> Iterator[Span]:
     word = re.split(rb"""[\s"'\0]""", before(text, match.start()))[-1]
     password = word.rpartition(b"://")[2].partition(b":")[2]
+    # Without a protocol it may be a subvolume or an abstract socket.
+    if match["short"] and (values.is_plain_word(password) or re.search(rb"[/=,:]", password)):
+        return
     if values.is_secret(password, names.CERTAIN):
         yield match.start() - len(password), match.start(), True
 
 
 READERS = {
     **dict.fromkeys((UNDERSCORED, HYPHENATED, DOTTED), _read_token),
-    **dict.fromkeys((CLOUD, JWT, HASH, MYSQL_HASH, SIGNATURE, TELEGRAM), _read_whole),
-    **dict.fromkeys((URL, BEARER, ORACLE, PGPASS, COMMUNITY), read_password),
+    **dict.fromkeys((CLOUD, JWT, HASH, LDAP_HASH, MYSQL_HASH, SIGNATURE, TELEGRAM), _read_whole),
+    **dict.fromkeys((URL, BEARER, ORACLE, PGPASS, PGPASS_ANY_PORT, COMMUNITY), read_password),
     GO_DSN: _read_go_dsn,
 }

@@ -6,6 +6,7 @@ Secrets are looked for in whole lines. Of an unfinished line, the part that no s
 from __future__ import annotations
 
 from ssh_guard.gate.masking import colours, own
+from ssh_guard.gate.masking.held import start_of_value_lines
 from ssh_guard.gate.masking.scanner import TOKEN_BYTES, Scanner, first_clue, start_of_key_lines
 
 TYPE_CHECKING = False
@@ -32,7 +33,7 @@ class Masker:
         self.count = 0
         self._sink = sink
         self._scanner = Scanner(sieve)
-        # Whole lines that may be the body of a key, then the unfinished line. The first `_sent` bytes have gone out.
+        # Whole lines that a later one may show to be secret, then the unfinished line. `_sent` bytes have gone out.
         self._pending = bytearray()
         self._line_start = 0
         self._sent = 0
@@ -64,7 +65,8 @@ class Masker:
             last_newline = piece.rfind(b"\n")
             if last_newline >= 0:
                 self._line_start = len(self._pending) - len(piece) + last_newline + 1
-                ready.append(self._settle(start_of_key_lines(self._pending, self._line_start)))
+                end = start_of_key_lines(self._pending, self._line_start)
+                ready.append(self._settle(start_of_value_lines(self._pending, end)))
                 self._waits_for_line_end, self._recent = False, b""
             elif len(self._pending) - self._line_start == WINDOW:
                 ready += (self._settle(self._line_start), self._settle_window())

@@ -41,11 +41,11 @@ def is_secret(value: bytes, secrecy: int) -> bool:
     ):
         return False
     if secrecy == LIKELY:
-        return len(value) >= 6 and not value.isdigit() and (b" " not in value or _is_noise(value))
+        return len(value) >= 6 and not value.isdigit() and (b" " not in value or is_noise(value))
     return secrecy == CERTAIN
 
 
-def _is_noise(value: bytes) -> bool:
+def is_noise(value: bytes) -> bool:
     """Drawn from all of ASCII, as WordPress's salts are."""
     return len(set(value.translate(_CLASSES)) - set(b"Aa0 ")) >= 8
 
