@@ -97,12 +97,16 @@ def test_a_job_in_the_background_does_not_stay(locked, job):
     eventually(lambda: not is_running(pid))
 
 
-def converse(site, message, launcher=LAUNCHER):
-    """What the server says to a client that keeps its stdin open."""
+def converse(site, message, launcher=LAUNCHER, *, more=b""):
+    """What the server says to a client that keeps its stdin open, and sends `more` when it is asked for input."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with subprocess.Popen([*site.ssh_words(), launcher], **pipes) as ssh:
         ssh.stdin.write(b"TAG\n" + message)
         ssh.stdin.flush()
+        if more:
+            assert b"TAG more\n" in ssh.stdout
+            ssh.stdin.write(more)
+            ssh.stdin.flush()
         return ssh.stdout.read()
 
 
@@ -129,8 +133,9 @@ def test_the_helpers_messages_are_judged(locked, message):
 
 def test_malformed_messages_end_the_session(locked):
     with_password = run_message("true", None, 9, False, sudo_launcher.extension(with_password=True))
-    for message in run_message("cat", None, 9, True) + b"-v a[$(>made)] -o 0\n", with_password + b"00 a[$(>made)]\n":
-        assert b"TAG exit" not in converse(locked, message)
+    said = converse(locked, run_message("cat", None, 30, True), more=b"-v a[$(>made)] -o 0\n")
+    said += converse(locked, with_password + b"00 a[$(>made)]\n")
+    assert b"TAG exit" not in said
     assert not (locked.server.home / "made").exists()
 
 
