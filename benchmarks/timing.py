@@ -66,13 +66,23 @@ def peak_megabytes(arguments):
 
 
 @contextmanager
-def plain_ssh(sshd):
+def plain_ssh(sshd, cipher=None):
     """The words of a plain ssh call over a master of its own, up to the command."""
     known_hosts = sshd.directory / "known_hosts"
     known_hosts.write_text(sshd.known_hosts_line)
-    ssh = ["ssh", "-F", "none", "-S", sshd.directory / "master", "-i", sshd.key_path, "-p", str(sshd.port)]
+    ssh = [
+        "ssh",
+        "-F",
+        "none",
+        "-S",
+        sshd.directory / f"master{bool(cipher):d}",
+        "-i",
+        sshd.key_path,
+        "-p",
+        str(sshd.port),
+    ]
     ssh += ["-o", f"UserKnownHostsFile={known_hosts}", "-o", "BatchMode=yes"]
-    subprocess.run([*ssh, "-MNf", sshd.host], check=True)
+    subprocess.run([*ssh, *(["-c", cipher] if cipher else []), "-MNf", sshd.host], check=True)
     try:
         yield [*ssh, sshd.host]
     finally:

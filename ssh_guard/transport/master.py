@@ -13,7 +13,7 @@ from ssh_guard.transport.diagnosis import diagnose, unspoken_reason
 from ssh_guard.transport.endpoint import Endpoint, Places
 from ssh_guard.transport.errors import OPEN_HINT, SANDBOX_HINT, TransportError
 from ssh_guard.transport.lock import signing_in
-from ssh_guard.transport.options import connection_command, connection_environment, sign_in_options
+from ssh_guard.transport.options import cipher_options, connection_command, connection_environment, sign_in_options
 from ssh_guard.transport.process import POLL_SECONDS, complete, started
 from ssh_guard.transport.route import Route, resolve
 
@@ -104,6 +104,7 @@ def sign_in(
     jump_socket = connect_jump(route, places, deadline, ask)
     options = {"ControlMaster": "yes", "ControlPersist": str(idle_seconds)}
     options |= sign_in_options(route, with_person=ask is not None) | reporting_options(route)
+    options |= cipher_options(route, deadline)
     command = connection_command(route, jump_socket, options, ["-N", "-f", "-S", literal(socket_path)])
     answers = askpass.Answers(endpoint, ask)
     with (

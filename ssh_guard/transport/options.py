@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 
 from ssh_guard.transport.control import client_command, literal
+from ssh_guard.transport.deadline import Deadline
 from ssh_guard.transport.route import Route, quoted
 
 _FIXED = {
@@ -28,6 +29,7 @@ _FIXED = {
 }
 # Where the user has set no value, for which `ssh -G` prints "none" or "0".
 _DEFAULTS = {"ConnectTimeout": "15", "ServerAliveInterval": "5"}
+FAST_CIPHER = "aes256-gcm@openssh.com"
 
 
 def connection_command(
@@ -64,6 +66,14 @@ def sign_in_options(route: Route, *, with_person: bool) -> dict[str, str]:
     if endpoint.key_path is not None:
         options |= {"PubkeyAuthentication": "yes", "GSSAPIAuthentication": "no"}
     return options
+
+
+def cipher_options(route: Route, deadline: Deadline) -> dict[str, str]:
+    """OpenSSH prefers ChaCha20, which costs both sides twice the time of AES in hardware. A user's choice stands."""
+    ciphers = route.settings.get("ciphers", [""])[0].split(",")
+    if FAST_CIPHER not in ciphers or not route.has_default("ciphers", deadline):
+        return {}
+    return {"Ciphers": ",".join(sorted(ciphers, key=lambda cipher: cipher != FAST_CIPHER))}
 
 
 def file_list(paths: Sequence[str]) -> str:

@@ -25,6 +25,7 @@ _JUMP = re.compile(r"(?P<uri>ssh://)?(?:(?P<user>.+)@)?(?:\[(?P<ipv6>.+)\]|(?P<h
 # Older versions of ssh put these names into a shell command unchecked.
 _UNSAFE = re.compile(r"""^-|[\s\x00-\x1f'"`;&|<>(){}]|\$.|\\$""")
 _INCLUDE = re.compile(r"^\s*include[\s=]+(.*)", re.IGNORECASE | re.MULTILINE)
+_DEFAULT_SETTINGS: dict[str, list[str]] = {}
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,12 @@ class Route:
     @property
     def pin_path(self) -> str:
         return os.path.join(self.pins_directory, digest((self.address, self.settings.get("hostkeyalias"))))
+
+    def has_default(self, name: str, deadline: Deadline) -> bool:
+        """Whether no config and no option has changed this setting."""
+        if not _DEFAULT_SETTINGS:
+            _DEFAULT_SETTINGS.update(_effective_settings(self.endpoint, ["-F", "none"], deadline))
+        return self.settings.get(name) == _DEFAULT_SETTINGS.get(name)
 
     def key_stamps(self) -> dict[str, Stamp]:
         own = {path: stamp(path) for path in (self.pin_path, self.endpoint.key_path) if path}

@@ -147,3 +147,22 @@ def test_any_other_prompt_fails_and_is_quoted(prompt, from_our_ssh):
         answers()(prompt, from_our_ssh)
     assert caught.value.kind == "auth"
     assert prompt.strip() in caught.value.reason
+
+
+@pytest.mark.parametrize(
+    ("ssh_config", "extra_options", "cipher"),
+    [
+        ("", [], "aes256-gcm"),
+        ("Ciphers chacha20-poly1305@openssh.com,aes256-gcm@openssh.com", [], "chacha20-poly1305"),
+        ("", ["-o", "Ciphers=^aes128-ctr"], "aes128-ctr"),
+    ],
+)
+def test_the_fast_cipher_comes_first_unless_the_user_has_chosen(serve, ssh_config, extra_options, cipher):
+    client = serve(config="LogLevel DEBUG1")
+    client.write_ssh_config(ssh_config)
+    client.run("true", client.endpoint(extra_options=extra_options))
+    assert f"server->client cipher: {cipher}" in client.server.log()
+
+
+def test_a_server_without_the_fast_cipher_is_reached(serve):
+    assert serve(config="Ciphers aes128-ctr").run("echo in") == (0, b"in\n", b"")
