@@ -20,8 +20,9 @@ if TYPE_CHECKING:
     # Is sent line after line, and answers each with the spans in it, if any, until it returns.
     Follower = Generator[Span | list[Span] | None, bytes, None]
     Reader = Callable[[bytes, Match[bytes]], Iterator[Span | Follower]]
-    # Gives the rules that have a mark in a text, in their order.
-    Sieve = Callable[[bytes], list["Rule"]]
+    # Gives the rules that have a mark in a text, in their order, each with the stretches of lines that hold its marks.
+    Stretches = list[tuple[int, int]]
+    Sieve = Callable[[bytes], dict["Rule", Stretches]]
 
 _LETTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 BASE64_BYTES = _LETTERS + b"0123456789+/="
@@ -37,7 +38,7 @@ class Rule:
     """`name` is `module.NAME`: that module has the pattern `NAME`, and the reader of its matches in `READERS`.
 
     Each match holds or follows one of `clues`, and needs `needs` in the text. A `folded` rule sees lower case only.
-    Each match also comes with one of `marks`, which are the clues unless something else is rarer.
+    Each match's line also holds one of `marks`, which are the clues unless something else is rarer.
     """
 
     __slots__ = ("_loaded", "clues", "folded", "marks", "name", "needs")
@@ -143,35 +144,35 @@ class Scanner:
         place = places_in(text)
         return [(place(start), max(place(start), place(end - 1) + 1), is_new) for start, end, is_new in spans]
 
-    def _rules_for(self, text: bytes) -> Iterator[tuple[Rule, bytes]]:
-        """Each rule that may match, with the text as it sees it."""
+    def _rules_for(self, text: bytes) -> Iterator[tuple[Rule, bytes, Stretches]]:
+        """Each rule that may match, with the text as it sees it, and where to look."""
         if self._sieve and self._scanned >= _LONG_STREAM:
             rules = self._sieve(text)
         else:
-            rules = list(ALL_RULES if _LONG_RUN in text.translate(_RUNS) else _RULES)
+            rules = {rule: [(0, len(text))] for rule in (ALL_RULES if _LONG_RUN in text.translate(_RUNS) else _RULES)}
         folded = text.lower() if any(rule.folded for rule in rules) else text
-        for rule in rules:
+        for rule, stretches in rules.items():
             seen = folded if rule.folded else text
             if rule.needs in seen and (self._scanned >= _LONG_STREAM or any(map(seen.__contains__, rule.clues))):
-                yield rule, seen
+                yield rule, seen, stretches
 
     def _spans(self, text: bytes) -> list[Span]:
         self._scanned += len(text)
         spans = [(start, end, True) for start, end in own.occurrences(text)]
         followers = [(0, follower) for follower in self._followers]
-        for rule, seen in self._rules_for(text):
+        for rule, seen, stretches in self._rules_for(text):
             pattern, read = rule.load()
-            match = pattern.search(seen)
-            while match:
-                resume = match.end()
-                for found in read(text, match):
-                    if isinstance(found, tuple):
-                        spans.append(found)
-                        resume = max(resume, found[1])
-                    else:
-                        next(found)
-                        followers.append((_next_line(text, match.end()), found))
-                match = pattern.search(seen, resume)
+            resume = 0
+            for first, last in stretches:
+                while match := pattern.search(seen, max(first, resume), last):
+                    resume = match.end()
+                    for found in read(text, match):
+                        if isinstance(found, tuple):
+                            spans.append(found)
+                            resume = max(resume, found[1])
+                        else:
+                            next(found)
+                            followers.append((next_line(text, match.end()), found))
         self._follow(text, followers, spans)
         return sorted(spans, key=lambda span: (span[0], -span[1], span[2]))
 
@@ -185,7 +186,7 @@ class Scanner:
                 continue
             try:
                 while position < len(text):
-                    line = text[position : _next_line(text, position)]
+                    line = text[position : next_line(text, position)]
                     found = follower.send(line.rstrip())
                     for start, end, is_new in [found] if isinstance(found, tuple) else found or ():
                         spans.append((position + start, position + end, is_new))
@@ -197,7 +198,7 @@ class Scanner:
                 self._followers.append(follower)
 
 
-def _next_line(text: bytes, position: int) -> int:
+def next_line(text: bytes, position: int) -> int:
     return text.find(b"\n", position) + 1 or len(text)
 
 
