@@ -21,6 +21,8 @@ _STAT_LINE = re.compile(r"^(\d+) ([0-9a-f]+) (.*)$", re.MULTILINE)
 _UNNUMBERED = re.compile(rb"^(?!\d+[:-]).*\n?", re.MULTILINE)
 _SUDO_HINT = "--sudo reads it as root, where the host permits that."
 _BROKEN_PIPE = 141
+# grep sends 4 KiB at a time, and each piece has a cost of its own.
+_BATCH_BYTES = 1 << 16
 _LISTED = "ssh-guard: the listing ended with"
 
 
@@ -91,10 +93,20 @@ class Server:
 
         def write(data: bytes) -> None:
             self.received += len(data)
+            batch.extend(data)
+            if len(batch) >= _BATCH_BYTES:
+                pass_on()
+
+        def pass_on() -> None:
+            data, batch[:] = bytes(batch), b""
             lines.write(data)
 
+        batch = bytearray()
         lines = Lines(take_from_terminal if self._reads.merges_streams else take)
-        status = self._reads.run(command, write, errors.write)
+        try:
+            status = self._reads.run(command, write, errors.write)
+        finally:
+            pass_on()
         if lines.has_cut:
             self._notices.append(f"{name} has a line of more than 1 MiB. Only its first MiB was searched.")
         said = errors.text()
