@@ -59,6 +59,11 @@ class Argument:
         return None if self.globs or HOLE in self.text else self.text
 
     @property
+    def spelling(self) -> str:
+        """The word with a hole for each expansion. Unlike `text`, it keeps a tilde and a placeholder as written."""
+        return "".join(part.value if isinstance(part, Text) else HOLE for part in self.word.parts)
+
+    @property
     def is_single(self) -> bool:
         return not (self.splits or self.globs)
 

@@ -128,14 +128,19 @@ def unset(call: Call) -> None:
 
 
 def printenv(call: Call) -> None:
+    inquiry = call.context.inquiry
+
     def check() -> None:
-        for name in (name for word in call.operands for name in word.candidates()):
+        asked = [name for word in call.operands for name in word.candidates()]
+        # In a list of all variables, masking knows a secret by its own name, but not by that of a copy.
+        for name in asked or sorted(name for name in inquiry.assigned if not names.is_secret_name(name)):
+            inquiry.spend(len(name))
             if names.is_secret_name(name):
                 raise credentials.secret_variable(name.replace(HOLE, "*"))
-            if source := call.context.inquiry.variable(name).secret_name:
+            if source := inquiry.variable(name).secret_name:
                 raise credentials.secret_variable(source)
 
-    call.context.inquiry.postpone(check)
+    inquiry.postpone(check)
     call.context.output.learn([] if call.operands else [credentials.ENVIRONMENT], has_contents=True)
 
 

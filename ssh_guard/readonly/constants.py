@@ -5,7 +5,7 @@ The replacement is what is judged and what runs, so a mistake here cannot hide a
 
 from __future__ import annotations
 
-from ssh_guard.shell.tree import Assignment, For, Parameter, Part, Text, Word
+from ssh_guard.shell.tree import Assignment, Command, For, Parameter, Part, Text, Word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,7 +52,9 @@ def _value(part: Part, shell: Shell, split: bool) -> str | None:
 def _count_names(shell: Shell) -> dict[str, int]:
     """How often each name stands where it might be assigned: `read x`, `((x++))` and `export x=1` hold it as text."""
     counts: dict[str, int] = {}
+    reads_release = False
     for node in shell.script.walk():
+        reads_release |= isinstance(node, Command) and bool(node.words) and node.words[0].text in (".", "source")
         found = []
         if isinstance(node, (Assignment, For)) or (isinstance(node, Parameter) and node.operator.endswith("=")):
             found = [node.name]
@@ -60,7 +62,8 @@ def _count_names(shell: Shell) -> dict[str, int]:
             found = "".join(char if char.isalnum() or char == "_" else " " for char in node.value).split()
         for name in found:
             counts[name] = counts.get(name, 0) + 1
-    return counts
+    # `. /etc/os-release` sets upper-case names that the command does not show.
+    return {name: count + (reads_release and name.isupper()) for name, count in counts.items()}
 
 
 def _is_path_or_option(text: str) -> bool:

@@ -83,15 +83,16 @@ def _take_action(pending: list[Argument]) -> list[Argument]:
 
 def _judge_action(call: Call, words: list[Argument], found: Flow) -> list[Argument]:
     *inner, end = words
-    from_shell = [word for word in inner if word.value is None]
     last = inner[-1]
     last.splits |= end.value == "+"
     context = call.context.having(stdin=call.context.stdin.shared(), deeper=True)
     judged = judge_with_placeholder(inner, "{}", found, context)
     if (end.value == "+" and judged[-1] is not last) or any(word.value == ";" for word in judged):
         raise Objection(UNKNOWN, "the names that `find` adds cannot be placed safely here", "End `-exec` with `\\;`.")
-    for word in from_shell:
-        # A `;` from the shell would end the action early, and what follows would be find's own.
-        if word.splits or word.globs or set(word.text) <= {HOLE, ";", "+"}:
+    # A `;` from the shell would end the action early, and what follows would be find's own. Judging may have taken a
+    # value out of a script and made it a word, so what counts is the words as they are sent.
+    for word in judged:
+        sent = Argument(word.word)
+        if sent.value is None and (not sent.is_single or set(sent.text) <= {HOLE, ";", "+"}):
             require_operand(word, call)
     return [*judged, end]

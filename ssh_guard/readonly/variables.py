@@ -70,7 +70,8 @@ def check_configuration_path(path: Argument, context: Context) -> None:
     written = path.word.text is not None and not path.placeholder
     text = path.text.replace(HOLE, "~") if written and path.text.startswith("/") else path.text
     expansions = [part for part in path.word.parts if not isinstance(part, Text)]
-    if text.startswith(f"{HOLE}/") and len(expansions) == 1 and _is_home(expansions[0]):
+    has_tilde = path.spelling.startswith("~")
+    if text.startswith(f"{HOLE}/") and len(expansions) == 1 and _is_home(expansions[0]) and not has_tilde:
         text = f"/~{text[1:]}"  # The command cannot set HOME.
     reason = f"{path.shown} is not known to be a configuration file of the server's own, and those can run programs"
     objection = Objection(UNKNOWN, reason, "Write out a path that is outside /dev, /proc, /tmp and the logs.")
@@ -81,7 +82,8 @@ def check_configuration_path(path: Argument, context: Context) -> None:
         if context.inquiry.enters_untrusted_directory:
             raise objection
 
-    if not text.startswith("/"):
+    # KUBECONFIG is a list. `~-` is the last directory, and `~name` stays as it is if there is no such account.
+    if not all(entry.startswith("/") for entry in text.split(":")) or (has_tilde and path.spelling[1:2] != "/"):
         if is_untrusted(context.shell.directory):
             raise objection
         context.inquiry.postpone(check)  # A loop or a subshell can make any `cd` the last one.

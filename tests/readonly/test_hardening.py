@@ -17,6 +17,7 @@ FILES = {
     "delete": "-delete\n",
     "pair": "a victim\n",
     "semicolon": ";",
+    "ending": "; -delete -exec true\n",
     "code": "x[$(touch made)]",
     "test": "-v x[$(touch${IFS}made)]",
     "format": "-vx[$(touch made)]",
@@ -108,6 +109,23 @@ def test_a_value_found_at_run_time_cannot_make_a_write(scratch, command):
     assert contents(scratch) != before
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        'read a b c d <ending; find victim -exec sh -c "echo $a $b $c $d" \\;',
+        'a=($(cat ending)); find victim -exec sed "s/${a[@]}/x/" {} \\;',
+    ],
+)
+def test_a_value_that_is_taken_out_of_a_script_cannot_end_an_action_of_find(scratch, command):
+    done = run(hardened(command), scratch)
+    assert (done.returncode, (scratch / "victim").exists()) == (126, True)
+
+
+def test_the_release_file_replaces_a_default(scratch):
+    command = "ID=none; . /etc/os-release; echo $ID"
+    assert run(hardened(command), scratch).stdout == run(command, scratch).stdout != "none\n"
+
+
 PORTABLE = [
     "sort $(cat names)",
     "sort -k $(echo 1) [ab]",
@@ -130,6 +148,7 @@ PORTABLE = [
     'sed -e "s|2|$(echo /x/y)|" -e "$(echo 2)"d a',
     'cat names | xargs sed "s/^/$(echo x)/"',
     'n=$(echo 1.5); awk "/$(echo 2)/ {print \\$1 * $n, \\"$(echo a-b)\\"}" a',
+    'n=$(echo 1); find a -exec sed -n "${n}p" {} \\; -exec sh -c "echo $n" \\;',
     "env -i nohup sort a",
     "sh <<END\nsort a\nEND",
 ]

@@ -9,7 +9,6 @@ from __future__ import annotations
 from ssh_guard.readonly import credentials
 from ssh_guard.readonly.argument import HOLE
 from ssh_guard.readonly.verdict import UNKNOWN, Objection
-from ssh_guard.shell.tree import ProcessSubstitution, Text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,9 +33,7 @@ def note(kinds: dict[int, str], position: int, kind: str) -> None:
 
 def script_text(script: Argument, call: Call) -> str:
     """The script, with a hole for each value. The server can only check those that the shell expands."""
-    expansions = [part for part in script.word.parts if not isinstance(part, Text)]
-    is_checkable = script in call.arguments and len(expansions) == script.text.count(HOLE)
-    if not is_checkable or any(isinstance(part, ProcessSubstitution) for part in expansions):
+    if script not in call.arguments or script.text != script.spelling:
         return call.literal(script, "script")
     script.quote_glob()
     return script.text
