@@ -47,8 +47,7 @@ def person_only(arguments: list[str]) -> str | None:
         return None
     command, *rest = arguments[start:]
     if command == "run":
-        options = run_options.parse(rest).options
-        return next((flag for flag in options if run_options.OPTIONS[flag].person_only), None)
+        return run_options.RunArguments(rest).person_only
     if command not in AGENT_COMMANDS:
         return None if _asks_for_help(rest) else command
     allowed = AGENT_COMMANDS[command]

@@ -1,14 +1,13 @@
-"""The options of `ssh-guard run`, declared once for the command line, its help and the hook.
+"""The one option parser beside typer, and the options of `ssh-guard run`, for the command line, its help and the hook.
 
-Options stand before HOST and are never abbreviated. All that follows HOST is the remote command. A selector
-stands for HOST, and the command then starts at the first word that is no option.
+The commands that agents call all day cannot wait for typer. Both parts share a module to spare the hook an import.
 """
 
 from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterable
 
 DEFAULT_TIMEOUT_SECONDS = 100
 LONGEST_TIMEOUT_SECONDS = 7 * 24 * 3600
@@ -28,6 +27,116 @@ class Option:
         self.help = help
         self.value_name = value_name
         self.person_only = person_only
+
+
+class Verb:
+    """`name` is what follows `ssh-guard`. Options are never abbreviated, and may stand anywhere before `--`.
+
+    If the last operand is `COMMAND...`, they end at the first operand, since the rest belongs to the server.
+    """
+
+    __slots__ = ("aliases", "help", "name", "operands", "options", "usage")
+
+    def __init__(
+        self,
+        name: str,
+        operands: str,
+        options: Iterable[Option],
+        help: str = "",
+        *,
+        aliases: dict[str, str] | None = None,
+        usage: str = "",
+    ) -> None:
+        self.name = name
+        self.operands = operands.split()
+        self.options = {option.flag: option for option in options}
+        self.help = help
+        self.aliases = {"-h": "--help"} | (aliases or {})
+        self.usage = f"Usage: {usage or f'ssh-guard {name} [OPTIONS] {operands}'.rstrip()}"
+
+    def spelt_out(self, word: str) -> tuple[str, str, str]:
+        """The long flag, `=` if the word holds its value too, and that value."""
+        short = self.options.get(self.aliases.get(word[:2], ""))
+        if short and short.value_name and word[2:]:
+            return short.flag, "=", word[2:]
+        flag, equals, value = word.partition("=")
+        return self.aliases.get(flag, flag), equals, value
+
+
+class Arguments:
+    """What follows a verb. `values` has each flag's values, with "" for a switch.
+
+    `problem` is the first fault of usage. Reading goes on past it, so that `--json` and the person-only flags are seen.
+    """
+
+    __slots__ = ("operands", "problem", "values", "verb")
+
+    def __init__(self, verb: Verb, arguments: Iterable[str]) -> None:
+        self.verb = verb
+        self.values: dict[str, list[str]] = {}
+        self.operands: list[str] = []
+        self.problem = ""
+        has_command = "COMMAND..." in verb.operands
+        words = iter(arguments)
+        for word in words:
+            flag, equals, value = verb.spelt_out(word)
+            if word == "--":
+                self.operands += words
+            elif not word.startswith("-"):
+                self.operands += [word, *words] if has_command else [word]
+            elif not has_command and (word == "-" or "\n" in flag):  # SQL may start with a `--` comment.
+                self.operands.append(word)
+            elif flag == "--help":
+                self.values[flag] = [""]
+            elif option := verb.options.get(flag):
+                given = value if equals or not option.value_name else next(words, None)
+                if given is None:
+                    self.lacks_value(flag)
+                elif equals and not option.value_name:
+                    self.object(f"{flag} takes no value")
+                self.values.setdefault(flag, []).append(given or "")
+            else:
+                self.object(f"there is no option {flag!r}")
+
+    def __contains__(self, flag: str) -> bool:
+        return flag in self.values
+
+    def object(self, problem: str) -> None:
+        self.problem = self.problem or problem
+
+    def lacks_value(self, flag: str) -> None:
+        self.object(f"{flag} needs a value: {flag} {self.verb.options[flag].value_name}")
+
+    def text(self, flag: str) -> str | None:
+        return self.values[flag][-1] if flag in self.values else None
+
+    def items(self, flag: str) -> list[str]:
+        return [item for value in self.values.get(flag, ()) for item in value.split(",")]
+
+    def number(self, flag: str, most: int = 10**12, least: int = 1) -> int | None:
+        text = self.text(flag)
+        if text is None or (text.isdecimal() and len(text) < 15 and least <= int(text) <= most):
+            return None if text is None else int(text)
+        self.object(f"{flag} takes a whole number from {least} to {most}")
+        return None
+
+    def seconds(self, flag: str) -> float | None:
+        if (text := self.text(flag)) is None:
+            return None
+        try:
+            seconds = float(text)
+        except ValueError:
+            seconds = 0
+        if problem := timeout_problem(flag, seconds):
+            self.object(problem)
+            return None
+        return seconds
+
+
+def timeout_problem(flag: str, seconds: float) -> str | None:
+    if 0 < seconds <= LONGEST_TIMEOUT_SECONDS:
+        return None
+    return f"{flag} takes a number of seconds, above 0 and at most {LONGEST_TIMEOUT_SECONDS}"
 
 
 OPTIONS = {
@@ -57,21 +166,25 @@ OPTIONS = {
         Option("--help", "Show this message and exit."),
     )
 }
+_USAGE = "connect.sh [--json] [--dry-run] [--timeout SECONDS] HOST COMMAND..."
+RUN = Verb("run", "HOST COMMAND...", OPTIONS.values(), usage=_USAGE)
 
 
-class RunArguments:
-    """`options` maps each flag to its value ("" for a switch). `problem` is the first fault of usage, if any."""
+class RunArguments(Arguments):
+    """What follows `run`. A selector stands for HOST, and the command is then all the operands."""
 
-    __slots__ = ("operands", "options", "problem")
+    __slots__ = ()
 
-    def __init__(self) -> None:
-        self.options: dict[str, str] = {}
-        self.operands: list[str] = []
-        self.problem: str | None = None
+    def __init__(self, arguments: Iterable[str]) -> None:
+        super().__init__(RUN, arguments)
+
+    @property
+    def person_only(self) -> str | None:
+        return next((flag for flag in self.values if OPTIONS[flag].person_only), None)
 
     @property
     def is_fleet(self) -> bool:
-        return not self.options.keys().isdisjoint(SELECTORS)
+        return not self.values.keys().isdisjoint(SELECTORS)
 
     @property
     def host(self) -> str:
@@ -85,51 +198,3 @@ class RunArguments:
     def command(self) -> str:
         words = self.words
         return " ".join(words[1:] if words[:1] == ["--"] else words)
-
-    @property
-    def timeout(self) -> float:
-        return self.number("--timeout") if "--timeout" in self.options else float(DEFAULT_TIMEOUT_SECONDS)
-
-    def number(self, flag: str) -> float:
-        """0 for what is missing or no number."""
-        try:
-            return float(self.options.get(flag, 0))
-        except ValueError:
-            return 0
-
-    def items(self, flag: str) -> list[str]:
-        return self.options[flag].split(",") if flag in self.options else []
-
-
-def timeout_problem(flag: str, seconds: float) -> str | None:
-    if 0 < seconds <= LONGEST_TIMEOUT_SECONDS:
-        return None
-    return f"{flag} takes a number of seconds, above 0 and at most {LONGEST_TIMEOUT_SECONDS}"
-
-
-def parse(arguments: Sequence[str]) -> RunArguments:
-    """Split what follows `run`. It reads on past a fault, so that `--json` and the person-only flags are still seen."""
-    parsed = RunArguments()
-    words = iter(arguments)
-    for word in words:
-        if word == "--":
-            break
-        if not word.startswith("-"):
-            parsed.operands.append(word)
-            break
-        flag, equals, value = ("--help" if word == "-h" else word).partition("=")
-        option = OPTIONS.get(flag)
-        if option is None:
-            parsed.problem = parsed.problem or f"there is no option {flag!r}"
-            continue
-        if option.value_name is None and equals:
-            parsed.problem = parsed.problem or f"{flag} takes no value"
-        elif option.value_name is not None:
-            value = value if equals else next(words, "")
-            if not value:
-                parsed.problem = parsed.problem or f"{flag} needs a value: {flag} {option.value_name}"
-            elif flag in SELECTORS and flag in parsed.options:
-                value = f"{parsed.options[flag]},{value}"
-        parsed.options[flag] = value
-    parsed.operands.extend(words)
-    return parsed

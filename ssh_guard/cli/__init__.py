@@ -6,6 +6,14 @@ import os
 import sys
 
 from ssh_guard.config.errors import ConfigError
+from ssh_guard.run_options import Arguments, RunArguments
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from ssh_guard.run_options import Verb
 
 _READER_GONE = 141
 
@@ -35,37 +43,11 @@ def _dispatch(arguments: list[str], project: str | None) -> int:
         from ssh_guard.config.paths import find_project
 
         project = find_project()
-    if arguments[:1] == ["run"]:
-        from ssh_guard.cli.run import run
-
-        return run(arguments[1:], project)
-    if arguments[:1] == ["file"]:
-        from ssh_guard.cli.file_options import VERBS
-
-        if arguments[1:] and arguments[1] in VERBS:
-            from ssh_guard.cli.file import file
-
-            return file(arguments[1], arguments[2:], project)
-    if arguments[:1] == ["logs"]:
-        from ssh_guard.cli.logs import logs
-
-        return logs(arguments[1:], project)
-    if arguments[:1] == ["sql"]:
-        from ssh_guard.cli.sql import sql
-
-        return sql(arguments[1:], project)
-    if arguments[:1] == ["inspect"]:
-        from ssh_guard.cli.inspect import inspect
-
-        return inspect(arguments[1:], project)
-    if arguments[:1] == ["terminal"]:
-        from ssh_guard.cli.terminal import terminal
-
-        return terminal(arguments[1:], project)
-    if arguments[:2] == ["runbook", "run"]:
-        from ssh_guard.cli.runbook_run import run as run_runbook
-
-        return run_runbook(arguments[2:], project)
+    parsed, command = _without_typer(arguments)
+    if parsed and "--help" in parsed:
+        arguments = [*parsed.verb.name.split(), "--help"]
+    elif parsed and command:
+        return command(parsed, project)
     if arguments[:1] == ["check"] and sorted(arguments[1:]) in (["--jsonl"], ["--jsonl", "--local"]):
         from ssh_guard.cli.verdicts import answer_lines
 
@@ -73,3 +55,45 @@ def _dispatch(arguments: list[str], project: str | None) -> int:
     from ssh_guard.cli.app import invoke
 
     return invoke(arguments, project)
+
+
+def _without_typer(arguments: list[str]) -> tuple[Arguments | None, Callable[[Any, str | None], int] | None]:
+    """The parsed call and what carries it out, if it is one of those that agents make all day."""
+    match arguments:
+        case ["run", *rest]:
+            from ssh_guard.cli.run import run
+
+            return RunArguments(rest), run
+        case ["file", *_]:
+            from ssh_guard.cli import file, file_options
+
+            return _parsed(arguments, *file_options.VERBS), file.file
+        case ["logs", *_]:
+            from ssh_guard.cli import logs, logs_options
+
+            return _parsed(arguments, logs_options.LOGS), logs.logs
+        case ["sql", *_]:
+            from ssh_guard.cli import sql, sql_options
+
+            return _parsed(arguments, sql_options.SQL), sql.sql
+        case ["inspect", *_]:
+            from ssh_guard.cli import inspect, runbook_options
+
+            return _parsed(arguments, runbook_options.INSPECT), inspect.inspect
+        case ["runbook", "run", *_]:
+            from ssh_guard.cli import runbook_options, runbook_run
+
+            return _parsed(arguments, runbook_options.RUN), runbook_run.run
+        case ["terminal", *_]:
+            from ssh_guard.cli import terminal
+
+            return _parsed(arguments, *terminal.VERBS), terminal.terminal
+    return None, None
+
+
+def _parsed(arguments: list[str], *verbs: Verb) -> Arguments | None:
+    for verb in verbs:
+        name = verb.name.split()
+        if arguments[: len(name)] == name:
+            return Arguments(verb, arguments[len(name) :])
+    return None

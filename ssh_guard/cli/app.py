@@ -10,16 +10,17 @@ from ssh_guard.cli import (
     audit,
     check,
     failure,
-    file_help,
+    file_options,
     help_pages,
     host,
     install,
     output,
     rules,
-    run_help,
     runbook,
     secret,
+    terminal,
     trust,
+    verb_help,
 )
 from ssh_guard.cli.completion import completion
 from ssh_guard.cli.console import console
@@ -30,18 +31,16 @@ from ssh_guard.cli.mcp import mcp
 from ssh_guard.cli.open import close, open_host
 from ssh_guard.cli.people import record_refusal, refusal_of
 from ssh_guard.cli.runbook_options import INSPECT
-from ssh_guard.cli.share import share, terminal_help
+from ssh_guard.cli.share import share
 from ssh_guard.cli.sql_options import SQL
 from ssh_guard.cli.tunnel import tunnel
 from ssh_guard.gate.result import INTERRUPTED, WRONG_USAGE
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command("run", add_help_option=False)(run_help.run)
+app.command("run", add_help_option=False)(verb_help.run)
 app.command(context_settings=check.SETTINGS)(check.check)
-app.add_typer(file_help.app, name="file")
-app.command("logs", help=LOGS.help)(file_help.help_command(LOGS))
-app.command("sql", help=SQL.help)(file_help.help_command(SQL))
-app.command("inspect", help=INSPECT.help)(file_help.help_command(INSPECT))
+app.add_typer(verb_help.group(file_options.VERBS, "Read, search, copy and change a server's files."), name="file")
+verb_help.add(app, LOGS, SQL, INSPECT)
 app.add_typer(runbook.app, name="runbook")
 app.command()(rules.rules)
 app.command()(trust.trust)
@@ -54,7 +53,9 @@ app.command("open")(open_host)
 app.command()(close)
 app.command()(tunnel)
 app.command()(share)
-app.command("terminal")(terminal_help)
+app.add_typer(
+    verb_help.group(terminal.VERBS, "Look at a terminal that the user shares, and run commands there."), name="terminal"
+)
 app.command()(mcp)
 app.command()(audit.audit)
 app.command()(doctor)

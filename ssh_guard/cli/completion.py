@@ -13,7 +13,6 @@ import typer
 
 from ssh_guard.cli import output
 from ssh_guard.cli.help_pages import operand_name, operands_of
-from ssh_guard.cli.terminal import VERBS as TERMINAL_VERBS
 from ssh_guard.config import paths, values
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.host_file import read_settings
@@ -89,9 +88,7 @@ def completions(command: Any, line: str, project: str | None) -> list[str]:
     while words and words[0] in getattr(command, "commands", ()):
         path.append(words.pop(0))
         command = command.commands[path[-1]]
-    if path == ["terminal"]:
-        found = [] if words else [*TERMINAL_VERBS]
-    elif hasattr(command, "commands"):
+    if hasattr(command, "commands"):
         found = [] if words else [*command.commands]
     else:
         found = [] if asks_for_help else _arguments(command, " ".join(path), words, begun, Hosts(project))

@@ -6,12 +6,12 @@ import os
 
 from ssh_guard.actions.files.request import DEFAULT_BYTES, DEFAULT_RESULTS, LARGEST_TEXT, FileRequest, Report
 from ssh_guard.cli import output
-from ssh_guard.cli.file_options import VERBS
+from ssh_guard.cli.prompts import accept_key
 from ssh_guard.cli.reports import masking_notice, say_how_it_ended
-from ssh_guard.cli.verbs import Arguments, accept_key
 from ssh_guard.config.values import is_host_name
 from ssh_guard.gate.callers import is_person
-from ssh_guard.gate.result import WRONG_USAGE, Result
+from ssh_guard.gate.result import Result
+from ssh_guard.run_options import Arguments
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,13 +20,8 @@ if TYPE_CHECKING:
 _MOST_RESULTS = 100_000
 
 
-def file(name: str, arguments: list[str], project: str | None) -> int:
-    verb = VERBS[name]
-    parsed = Arguments(verb, arguments)
-    if "--help" in parsed:
-        from ssh_guard.cli.app import invoke
-
-        return invoke(["file", name, "--help"], project)
+def file(parsed: Arguments, project: str | None) -> int:
+    verb, name = parsed.verb, parsed.verb.name.removeprefix("file ")
     if name == "get" and len(parsed.operands) == 1:
         parsed.operands.append(".")
     if name in ("read", "ls", "find", "grep") and len(parsed.operands) == len(verb.operands) + 1:
@@ -51,8 +46,7 @@ def file(name: str, arguments: list[str], project: str | None) -> int:
     call = _call(request, parsed, operands)
     if parsed.problem:
         report = Report(Result(request))
-        usage = f"Usage: ssh-guard file {name} [OPTIONS] {' '.join(verb.operands)}"
-        report.result.fail("config", f"wrong usage: {parsed.problem}", usage)
+        report.result.misuse(parsed.problem, verb.usage)
     elif name in ("get", "put", "copy") and os.isatty(output.STDERR):
         from ssh_guard.cli.file_progress import progress_bar
 
@@ -61,7 +55,7 @@ def file(name: str, arguments: list[str], project: str | None) -> int:
     else:
         report = call()
     _finish(report, as_json="--json" in parsed)
-    return WRONG_USAGE if parsed.problem else report.result.exit_status
+    return report.result.exit_status
 
 
 def _call(request: FileRequest, parsed: Arguments, operands: dict[str, str]) -> Callable[[], Report]:

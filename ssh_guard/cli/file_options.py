@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from ssh_guard.actions.files.request import DEFAULT_BYTES, DEFAULT_RESULTS, TRANSFER_SECONDS
-from ssh_guard.cli.verbs import Verb
-from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS, Option
+from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS, Option, Verb
 from ssh_guard.run_options import OPTIONS as RUN_OPTIONS
 
 _DEFAULT_SECONDS = f"{DEFAULT_TIMEOUT_SECONDS}; {TRANSFER_SECONDS} for get, put and copy"
@@ -35,25 +34,29 @@ OPTIONS = {
     )
 }
 _COMMON = "--sudo --json --dry-run --expect-plan --timeout --allow-write"
+_SHORT = {"-r": "--recursive", "-i": "--ignore-case", "-F": "--fixed", "-C": "--context"}
 
 
-def _verb(operands: str, flags: str, help: str) -> Verb:
-    return Verb(operands, (OPTIONS[flag] for flag in f"{flags} {_COMMON}".split()), help)
+def _verb(name: str, operands: str, flags: str, help: str) -> Verb:
+    return Verb(
+        f"file {name}", operands, (OPTIONS[flag] for flag in f"{flags} {_COMMON}".split()), help, aliases=_SHORT
+    )
 
 
-VERBS = {
-    "read": _verb("HOST:PATH", "--lines --tail --max-bytes", "Show a text file, with its secrets masked."),
-    "ls": _verb("HOST:PATH", "--limit", "List a directory."),
-    "find": _verb("HOST:PATH", "--name --type --depth --minutes --limit", "List what lies below a directory."),
-    "grep": _verb(
+VERBS = (
+    _verb("read", "HOST:PATH", "--lines --tail --max-bytes", "Show a text file, with its secrets masked."),
+    _verb("ls", "HOST:PATH", "--limit", "List a directory."),
+    _verb("find", "HOST:PATH", "--name --type --depth --minutes --limit", "List what lies below a directory."),
+    _verb(
+        "grep",
         "PATTERN HOST:PATH",
         "--name --fixed --ignore-case --context --limit",
         "Search text files for an extended regular expression.",
     ),
-    "get": _verb("HOST:PATH LOCAL", "--recursive --exclude", "Fetch an exact copy."),
-    "put": _verb("LOCAL HOST:PATH", "--recursive --exclude --expect-sha256", "Upload an exact copy."),
-    "write": _verb("HOST:PATH", "--content --expect-sha256", "Give a file new content, from stdin."),
-    "edit": _verb("HOST:PATH", "--old --new --expect-sha256", "Replace one piece of text in a file."),
-    "copy": _verb("SOURCE:PATH HOST:PATH", "--recursive --exclude --expect-sha256", "Copy from one server to another."),
-    "restore": _verb("HOST:PATH", "--expect-sha256", "Bring back what the last write replaced."),
-}
+    _verb("get", "HOST:PATH LOCAL", "--recursive --exclude", "Fetch an exact copy."),
+    _verb("put", "LOCAL HOST:PATH", "--recursive --exclude --expect-sha256", "Upload an exact copy."),
+    _verb("write", "HOST:PATH", "--content --expect-sha256", "Give a file new content, from stdin."),
+    _verb("edit", "HOST:PATH", "--old --new --expect-sha256", "Replace one piece of text in a file."),
+    _verb("copy", "SOURCE:PATH HOST:PATH", "--recursive --exclude --expect-sha256", "Copy from one server to another."),
+    _verb("restore", "HOST:PATH", "--expect-sha256", "Bring back what the last write replaced."),
+)

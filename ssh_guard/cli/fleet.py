@@ -18,15 +18,16 @@ if TYPE_CHECKING:
 
     from ssh_guard.gate.fleet import FleetRequest
     from ssh_guard.gate.result import Result
+    from ssh_guard.run_options import Arguments
 
 OUTPUT_BUDGET_BYTES = 16 << 20
 
 
-def run(request: FleetRequest, options: dict[str, str]) -> int:
+def run(request: FleetRequest, parsed: Arguments) -> int:
     # The launcher switches collection off for short calls. This one may be long.
     gc.freeze()
     gc.enable()
-    report = FleetReport(options)
+    report = FleetReport(parsed)
     cancellation = Cancellation()
 
     def interrupt(*_: object) -> None:
@@ -36,7 +37,7 @@ def run(request: FleetRequest, options: dict[str, str]) -> int:
 
     signal.signal(signal.SIGINT, interrupt)
     try:
-        budget = None if "--jsonl" in options else OUTPUT_BUDGET_BYTES
+        budget = None if "--jsonl" in parsed else OUTPUT_BUDGET_BYTES
         whole = run_fleet(request, report.add, on_start=report.start, cancellation=cancellation, output_budget=budget)
     finally:
         signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -47,10 +48,10 @@ def run(request: FleetRequest, options: dict[str, str]) -> int:
 
 
 class FleetReport:
-    def __init__(self, options: dict[str, str]) -> None:
-        self._as_lines = "--jsonl" in options
-        self._as_object = "--json" in options
-        self._is_quiet = "--quiet" in options
+    def __init__(self, parsed: Arguments) -> None:
+        self._as_lines = "--jsonl" in parsed
+        self._as_object = "--json" in parsed
+        self._is_quiet = "--quiet" in parsed
         self._order: list[str] = []
         self._outcomes: dict[str, HostOutcome] = {}
         self._notices: dict[str, None] = {}

@@ -6,8 +6,6 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
 
-from ssh_guard.cli.terminal import terminal
-
 _RANGE = re.compile(r"(?:; )?(?:[\d.]+<=?)?x[<>]=?[\d.]+(?=\]$)")
 GROUPS = {
     "Start here": {
@@ -96,8 +94,6 @@ def show_help(
     names: Annotated[list[str] | None, typer.Argument(metavar="COMMAND", help="Such as `host add`.")] = None,
 ) -> None:
     """Show a command's help, or list the commands."""
-    if names and names[0] == "terminal":
-        raise typer.Exit(terminal([*names[1:2], "--help"], None))
     page = context.find_root()
     for name in names or []:
         if not (command := getattr(page.command, "commands", {}).get(name)):

@@ -6,28 +6,22 @@ from ssh_guard.actions.inspection import topics
 from ssh_guard.actions.inspection.inspecting import Inspection, InspectRequest
 from ssh_guard.actions.inspection.inspecting import inspect as inspect_host
 from ssh_guard.cli import output
+from ssh_guard.cli.prompts import accept_key
 from ssh_guard.cli.reports import masking_notice, say_how_it_ended
-from ssh_guard.cli.runbook_options import INSPECT, values_in
-from ssh_guard.cli.verbs import Arguments, accept_key
-from ssh_guard.gate.result import WRONG_USAGE, Result
+from ssh_guard.cli.runbook_options import values_in
+from ssh_guard.gate.result import Result
+from ssh_guard.run_options import Arguments
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_USAGE = "Usage: ssh-guard inspect HOST [TOPIC] [--json] [--max-age SECONDS]"
 
-
-def inspect(arguments: list[str], project: str | None) -> int:
-    parsed = Arguments(INSPECT, arguments)
-    if "--help" in parsed:
-        from ssh_guard.cli.app import invoke
-
-        return invoke(["inspect", "--help"], project)
+def inspect(parsed: Arguments, project: str | None) -> int:
     request = _request(parsed, project)
     if parsed.problem:
         inspection = Inspection(request.topic, Result(request))
-        inspection.result.fail("config", f"wrong usage: {parsed.problem}", _USAGE)
+        inspection.result.misuse(parsed.problem, parsed.verb.usage)
     else:
         inspection = inspect_host(request)
     result = inspection.result
@@ -41,7 +35,7 @@ def inspect(arguments: list[str], project: str | None) -> int:
             masking_notice(result.masked), "" if inspection.age is None else f"This is {inspection.age:g} s old."
         )
     output.say(*result.notices)
-    return WRONG_USAGE if parsed.problem else result.exit_status
+    return result.exit_status
 
 
 def _request(parsed: Arguments, project: str | None) -> InspectRequest:

@@ -5,23 +5,17 @@ from __future__ import annotations
 from ssh_guard.actions.logs import LogsRequest, Query, Report, read_logs
 from ssh_guard.actions.logs.query import MOST_CONTEXT, MOST_ENTRIES
 from ssh_guard.cli import output
-from ssh_guard.cli.logs_options import LOGS
+from ssh_guard.cli.prompts import accept_key
 from ssh_guard.cli.reports import masking_notice, say_how_it_ended
-from ssh_guard.cli.verbs import Arguments, accept_key
-from ssh_guard.gate.result import WRONG_USAGE, Result
-from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS
+from ssh_guard.gate.result import Result
+from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS, Arguments
 
 
-def logs(arguments: list[str], project: str | None) -> int:
-    parsed = Arguments(LOGS, arguments)
-    if "--help" in parsed:
-        from ssh_guard.cli.app import invoke
-
-        return invoke(["logs", "--help"], project)
+def logs(parsed: Arguments, project: str | None) -> int:
     request, quiet = _request(parsed, project), "--quiet" in parsed
     if parsed.problem:
-        report = Report(Result(request), is_wrong_usage=True)
-        report.result.fail("config", f"wrong usage: {parsed.problem}", "Usage: ssh-guard logs [OPTIONS] HOST SOURCE")
+        report = Report(Result(request))
+        report.result.misuse(parsed.problem, parsed.verb.usage)
     else:
         report = read_logs(request, progress=None if quiet else output.say, accept_key=accept_key)
     result = report.result
@@ -34,14 +28,14 @@ def logs(arguments: list[str], project: str | None) -> int:
         say_how_it_ended(result)
         if not quiet:
             output.say(*result.notices, masking_notice(result.masked))
-    return WRONG_USAGE if report.is_wrong_usage else result.exit_status
+    return result.exit_status
 
 
 def _request(parsed: Arguments, project: str | None) -> LogsRequest:
     """Reading the options here adds their faults to `parsed`."""
     if len(parsed.operands) == 1:  # HOST:PATH, as `file` takes it.
         parsed.operands = parsed.operands[0].split(":", 1)
-    if len(parsed.operands) != len(LOGS.operands):
+    if len(parsed.operands) != len(parsed.verb.operands):
         parsed.object("give HOST and SOURCE")
     host, source, *_ = *parsed.operands, "", ""
     query = Query(

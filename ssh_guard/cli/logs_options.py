@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from ssh_guard.cli.verbs import Verb
 from ssh_guard.run_options import OPTIONS as RUN_OPTIONS
-from ssh_guard.run_options import Option
+from ssh_guard.run_options import Option, Verb
 
 _OPTIONS = (
     Option("--errors", "Group the errors, with their stack traces."),
@@ -22,10 +21,19 @@ _OPTIONS = (
     Option("--no-server-filter", "Have the server send every line, also those that cannot be wanted."),
     *(RUN_OPTIONS[flag] for flag in ("--timeout", "--dry-run", "--quiet", "--json")),
 )
+_ALIASES = {
+    "-e": "--grep",
+    "-F": "--fixed",
+    "-i": "--ignore-case",
+    "-C": "--context",
+    "-n": "--limit",
+    "--tail": "--limit",
+}
 LOGS = Verb(
+    "logs",
     "HOST SOURCE",
     _OPTIONS,
     "Read a log file, a systemd unit's log or a container's.\n\n"
     "SOURCE is a path, unit:NAME, journal:, docker:NAME, podman:NAME or pod:[NAMESPACE/]NAME[/CONTAINER].",
-    aliases={"-e": "--grep", "-n": "--limit", "--tail": "--limit"},
+    aliases=_ALIASES,
 )

@@ -4,63 +4,49 @@ from __future__ import annotations
 
 import os
 
-from ssh_guard import run_options
-from ssh_guard.cli import output
-from ssh_guard.cli.people import refusal_of
+from ssh_guard.cli import output, prompts
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.gate.arguments import request_of, usage_problem
 from ssh_guard.gate.audit.results import record_end
-from ssh_guard.gate.decision import NotAllowed
+from ssh_guard.gate.callers import is_person
+from ssh_guard.gate.decision import NotAllowed, not_for_agents
 from ssh_guard.gate.request import Request, RunRequest
-from ssh_guard.gate.result import WRONG_USAGE, Result
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ssh_guard.transport.host_keys import HostKey
-
-_USAGE = "Usage: connect.sh [--json] [--dry-run] [--timeout SECONDS] HOST COMMAND..."
+from ssh_guard.gate.result import Result
+from ssh_guard.run_options import TOKEN_VARIABLE, RunArguments
 
 
-def run(arguments: list[str], project: str | None) -> int:
-    parsed = run_options.parse(arguments)
-    options = parsed.options
-    if "--help" in options:
-        from ssh_guard.cli.app import invoke
-
-        return invoke(["run"], project)
-    request = _request(parsed, arguments, project)
+def run(parsed: RunArguments, project: str | None) -> int:
+    request = _request(parsed, project)
     if isinstance(request, int):
         return request
-    request.token = os.environ.pop(run_options.TOKEN_VARIABLE, None)
+    request.token = os.environ.pop(TOKEN_VARIABLE, None)
     if parsed.is_fleet:
         from ssh_guard.cli import fleet
         from ssh_guard.gate.fleet import FleetRequest
 
         assert isinstance(request, FleetRequest)
-        return fleet.run(request, options)
+        return fleet.run(request, parsed)
 
     from ssh_guard.gate.run import run as run_through_gate
 
-    report = _report(options)
-    request.is_dump = "--json" not in options and not os.isatty(output.STDOUT)
-    result = run_through_gate(request, report.stdout, report.stderr, accept_key=_accept_key)
+    report = _report(parsed)
+    request.is_dump = "--json" not in parsed and not os.isatty(output.STDOUT)
+    result = run_through_gate(request, report.stdout, report.stderr, accept_key=prompts.accept_key)
     report.finish(result, result.redacted_plan() if request.dry_run else None)
     return result.exit_status
 
 
-def _request(parsed: run_options.RunArguments, arguments: list[str], project: str | None) -> RunRequest | int:
+def _request(parsed: RunArguments, project: str | None) -> RunRequest | int:
     """The exit status, if the call has ended without a request."""
     result = Result(Request(parsed.host or None, parsed.command or None, project))
-    status = None
-    if refusal := refusal_of(["run", *arguments]):
-        result.refuse(refusal)
+    if (flag := parsed.person_only) and not is_person():
+        result.refuse(not_for_agents(flag))
     elif problem := usage_problem(parsed):
-        result.fail("config", f"wrong usage: {problem}", _USAGE)
-        status = WRONG_USAGE
-    elif "--shell" in parsed.options:
+        result.misuse(problem, parsed.verb.usage)
+    elif "--shell" in parsed:
         from ssh_guard.cli.shell import shell
 
-        return shell(parsed.host, project, sudo="--sudo" in parsed.options)
+        return shell(parsed.host, project, sudo="--sudo" in parsed)
     else:
         try:
             return request_of(parsed, project)
@@ -68,25 +54,19 @@ def _request(parsed: run_options.RunArguments, arguments: list[str], project: st
             result.refuse(error.decision)
         except ConfigError as error:
             result.fail("config", error.reason, error.hint)
-    if status is None:
+    if not result.is_wrong_usage:
         record_end(result)
     if parsed.is_fleet:
         from ssh_guard.cli.fleet import FleetReport
 
-        FleetReport(parsed.options).finish(result)
+        FleetReport(parsed).finish(result)
     else:
-        _report(parsed.options).finish(result)
-    return status or result.exit_status
+        _report(parsed).finish(result)
+    return result.exit_status
 
 
-def _report(options: dict[str, str]) -> _PlainReport | _JsonReport:
-    return (_JsonReport if "--json" in options or "--jsonl" in options else _PlainReport)("--quiet" in options)
-
-
-def _accept_key(name: str, key: HostKey) -> bool:
-    from ssh_guard.cli.prompts import accept_key
-
-    return accept_key(name, key)
+def _report(parsed: RunArguments) -> _PlainReport | _JsonReport:
+    return (_JsonReport if "--json" in parsed or "--jsonl" in parsed else _PlainReport)("--quiet" in parsed)
 
 
 class _PlainReport:

@@ -4,8 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ssh_guard.cli import failure, output, prompts
-from ssh_guard.cli.file_help import help_command
+from ssh_guard.cli import failure, output, prompts, verb_help
 from ssh_guard.cli.runbook_options import RUN, values_in
 from ssh_guard.cli.shared_options import Json
 from ssh_guard.config.errors import ConfigError
@@ -57,7 +56,7 @@ def show(
         _show_step(number, step)
 
 
-app.command("run", help=RUN.help)(help_command(RUN))
+verb_help.add(app, RUN)
 
 
 @app.command()

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from ssh_guard.cli.verbs import Verb
-from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS, Option
+from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS, Option, Verb
 from ssh_guard.run_options import OPTIONS as RUN_OPTIONS
 
 _OPTIONS = (
@@ -14,11 +13,14 @@ _OPTIONS = (
     *(RUN_OPTIONS[flag] for flag in ("--json", "--timeout")),
 )
 INSPECT = Verb(
+    "inspect",
     "HOST [TOPIC]",
     _OPTIONS,
     "Look a server over in one round trip. TOPIC is system (the default), network, docker, nginx, or a runbook.",
+    usage="ssh-guard inspect HOST [TOPIC] [--json] [--max-age SECONDS]",
 )
 RUN = Verb(
+    "runbook run",
     "NAME",
     (
         Option("--host", "In place of its default host.", "HOST"),
@@ -29,6 +31,7 @@ RUN = Verb(
         *(RUN_OPTIONS[flag] for flag in ("--json", "--dry-run", "--expect-plan")),
     ),
     "Run the steps in order, and stop at the first that fails.",
+    usage="ssh-guard runbook run NAME [--host HOST] [--param NAME=VALUE]...",
 )
 
 

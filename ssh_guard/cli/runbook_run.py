@@ -8,14 +8,13 @@ from ssh_guard.actions.runbooks import reports, running
 from ssh_guard.actions.runbooks.model import Step
 from ssh_guard.cli import output, prompts
 from ssh_guard.cli.reports import masking_notice, say_how_it_ended
-from ssh_guard.cli.runbook_options import RUN, values_in
-from ssh_guard.cli.verbs import Arguments
+from ssh_guard.cli.runbook_options import values_in
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.gate.decision import NotAllowed
 from ssh_guard.gate.plan import CommandPlan
-from ssh_guard.gate.result import WRONG_USAGE, Result
+from ssh_guard.gate.result import Result
+from ssh_guard.run_options import Arguments
 
-_USAGE = "Usage: ssh-guard runbook run NAME [--host HOST] [--param NAME=VALUE]..."
 _WRITERS: dict[str, Callable[[running.Report], str]] = {
     "text": reports.as_text,
     "markdown": reports.as_markdown,
@@ -24,12 +23,7 @@ _WRITERS: dict[str, Callable[[running.Report], str]] = {
 _ENDINGS = {".md": "markdown", ".json": "json"}
 
 
-def run(arguments: list[str], project: str | None) -> int:
-    parsed = Arguments(RUN, arguments)
-    if "--help" in parsed:
-        from ssh_guard.cli.app import invoke
-
-        return invoke(["runbook", "run", "--help"], project)
+def run(parsed: Arguments, project: str | None) -> int:
     form = "json" if "--json" in parsed else parsed.text("--format") or "text"
     if form not in _WRITERS:
         parsed.object("--format takes text, markdown or json")
@@ -38,14 +32,15 @@ def run(arguments: list[str], project: str | None) -> int:
     report = running.Report(request.name, Result(request))
     try:
         if parsed.problem:
-            raise ConfigError(f"wrong usage: {parsed.problem}", _USAGE)
-        report = _run(request, parsed.text("--report"), _show_step if form == "text" else lambda _: None)
+            report.result.misuse(parsed.problem, parsed.verb.usage)
+        else:
+            report = _run(request, parsed.text("--report"), _show_step if form == "text" else lambda _: None)
     except ConfigError as error:
         report.result.fail("config", error.reason, error.hint)
     except NotAllowed as error:
         report.result.refuse(error.decision)
     _finish(report, form, request.dry_run)
-    return WRONG_USAGE if parsed.problem else report.result.exit_status
+    return report.result.exit_status
 
 
 def _request(parsed: Arguments, project: str | None) -> running.RunbookRequest:

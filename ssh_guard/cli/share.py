@@ -67,8 +67,3 @@ def _is_spare_key(name: str) -> bool:
     except ValueError:
         return False
     return len(key) == 1 and key not in _RESERVED_KEYS
-
-
-def terminal_help() -> None:
-    """Look at a terminal that the user shares, and run commands there."""
-    # Only for the list of commands: `cli.terminal` is reached before typer is.

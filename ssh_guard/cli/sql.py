@@ -8,32 +8,26 @@ from ssh_guard.actions.sql.cells import lines_of
 from ssh_guard.actions.sql.perform import perform
 from ssh_guard.actions.sql.request import DEFAULT_ROWS, MOST_ROWS, Report, SqlRequest
 from ssh_guard.cli import output
+from ssh_guard.cli.prompts import accept_key
 from ssh_guard.cli.reports import masking_notice, say_how_it_ended
-from ssh_guard.cli.sql_options import SQL
-from ssh_guard.cli.verbs import Arguments, accept_key
-from ssh_guard.gate.result import WRONG_USAGE, Result
+from ssh_guard.gate.result import Result
+from ssh_guard.run_options import Arguments
 
 _SETTINGS = {"--engine": "engine", "--db": "database", "--user": "user", "--docker": "docker", "--env-file": "env_file"}
-_USAGE = "Usage: ssh-guard sql HOST --engine postgres|mysql|sqlite --db NAME_OR_PATH 'STATEMENT'"
 
 
-def sql(arguments: list[str], project: str | None) -> int:
-    parsed = Arguments(SQL, arguments)
-    if "--help" in parsed:
-        from ssh_guard.cli.app import invoke
-
-        return invoke(["sql", "--help"], project)
+def sql(parsed: Arguments, project: str | None) -> int:
     request = _request(parsed, project)
     if parsed.problem:
         report = Report(Result(request))
-        report.result.fail("config", f"wrong usage: {parsed.problem}", _USAGE)
+        report.result.misuse(parsed.problem, parsed.verb.usage)
     else:
         report = perform(request)
     if "--json" in parsed:
         output.show_json(report.as_dict())
     else:
         _show(report)
-    return WRONG_USAGE if parsed.problem else report.result.exit_status
+    return report.result.exit_status
 
 
 def _request(parsed: Arguments, project: str | None) -> SqlRequest:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from ssh_guard.actions.sql.request import DEFAULT_ROWS
-from ssh_guard.cli.verbs import Verb
 from ssh_guard.run_options import OPTIONS as RUN_OPTIONS
-from ssh_guard.run_options import Option
+from ssh_guard.run_options import Option, Verb
 
 _OPTIONS = (
     Option("--engine", "postgres, mysql (also for MariaDB) or sqlite.", "ENGINE"),
@@ -22,7 +21,9 @@ _OPTIONS = (
     *(RUN_OPTIONS[flag] for flag in ("--json", "--dry-run", "--expect-plan", "--timeout", "--allow-write")),
 )
 SQL = Verb(
+    "sql",
     "HOST [STATEMENT]",
     _OPTIONS,
     "Run one SQL statement. A read is bounded and read-only; a write follows the host's access, and is backed up.",
+    usage="ssh-guard sql HOST --engine postgres|mysql|sqlite --db NAME_OR_PATH 'STATEMENT'",
 )

@@ -2,61 +2,61 @@
 
 from __future__ import annotations
 
-import argparse
-
 from ssh_guard.cli import output
 from ssh_guard.gate.callers import client
-from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS, timeout_problem
+from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS, OPTIONS, Arguments, Option, Verb
 from ssh_guard.terminal.client import DEFAULT_LINES, Terminals
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import NoReturn
-
     from ssh_guard.terminal.client import Fields
 
-SUMMARY = "Look at a terminal that the user shares, and run commands there."
-VERBS = {
-    "status": "List the shared terminals.",
-    "screen": "Print what the terminal shows.",
-    "scrollback": "Print the shell's last lines.",
-    "execute": "Run a judged command in the shell's directory, while it waits at its prompt.",
-    "input": "Type, once the user has handed the keyboard over. Ctrl-C always stops your own command.",
-}
 _WRONG_USAGE = 2
 _FAILED = 255
+_COMMON = (Option("--terminal", "Which one, if several are shared. Also -t.", "NUMBER|HOST"), OPTIONS["--json"])
+_SHORT = {"-t": "--terminal", "-n": "--lines", "-k": "--key"}
 
 
-class _WrongUsage(Exception):
-    pass
+def _verb(name: str, operands: str, help: str, *options: Option) -> Verb:
+    return Verb(f"terminal {name}", operands, (*options, *_COMMON), help, aliases=_SHORT)
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise _WrongUsage(message, f"See `{self.prog} --help`.")
+VERBS = (
+    _verb("status", "", "List the shared terminals."),
+    _verb("screen", "", "Print what the terminal shows."),
+    _verb(
+        "scrollback",
+        "",
+        "Print the shell's last lines.",
+        Option("--lines", f"How many (default {DEFAULT_LINES}). Also -n.", "N"),
+    ),
+    _verb(
+        "execute",
+        "COMMAND...",
+        "Run a judged command in the shell's directory, while it waits at its prompt.",
+        OPTIONS["--timeout"],
+    ),
+    _verb(
+        "input",
+        "[TEXT]",
+        "Type, once the user has handed the keyboard over. Ctrl-C always stops your own command.",
+        Option("--key", "After TEXT, press Enter, Escape, Up, Ctrl-C… May be repeated. Also -k.", "KEY"),
+    ),
+)
 
 
-def terminal(arguments: list[str], project: str | None) -> int:
-    try:
-        options = _parser().parse_args(arguments)
-    except _WrongUsage as error:
+def terminal(parsed: Arguments, project: str | None) -> int:
+    route, body = _call(parsed)
+    as_json = "--json" in parsed
+    if parsed.problem:
         from ssh_guard.cli import failure
 
-        return failure.misused(arguments, *error.args)
-    except SystemExit as end:
-        return int(end.code or 0)
+        return failure.misused(["--json"] if as_json else [], parsed.problem, parsed.verb.usage)
     terminals = Terminals(project, client())
-    if options.verb == "status":
-        return _list(terminals.statuses(options.terminal), as_json=options.json)
-    if options.verb == "execute":
-        words = options.command[options.command[:1] == ["--"] :]
-        answer = terminals.ask(options.terminal, "execute", {"command": " ".join(words), "timeout": options.timeout})
-    elif options.verb == "input":
-        answer = terminals.ask(options.terminal, "input", {"text": options.text, "keys": options.key})
-    else:
-        route = "screen" if options.verb == "screen" else f"scrollback?lines={options.lines}"
-        answer = terminals.ask(options.terminal, route)
-    if options.json:
+    if route == "status":
+        return _list(terminals.statuses(parsed.text("--terminal")), as_json=as_json)
+    answer = terminals.ask(parsed.text("--terminal"), route, body)
+    if as_json:
         output.show_json(answer)
     else:
         _show(answer)
@@ -64,37 +64,16 @@ def terminal(arguments: list[str], project: str | None) -> int:
     return status
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = _Parser("ssh-guard terminal", description=SUMMARY, allow_abbrev=False)
-    verbs = parser.add_subparsers(dest="verb", required=True, metavar="COMMAND")
-
-    def verb(name: str) -> argparse.ArgumentParser:
-        each = verbs.add_parser(name, help=VERBS[name], description=VERBS[name], allow_abbrev=False)
-        each.add_argument("-t", "--terminal", metavar="NUMBER|HOST", help="which one, if several are shared")
-        each.add_argument("--json", action="store_true", help="print one JSON object")
-        return each
-
-    verb("status")
-    verb("screen")
-    scrollback = verb("scrollback")
-    scrollback.add_argument("-n", "--lines", type=int, default=DEFAULT_LINES, help="how many (default %(default)s)")
-    execute = verb("execute")
-    execute.add_argument("--timeout", type=_seconds, default=DEFAULT_TIMEOUT_SECONDS, metavar="SECONDS")
-    execute.add_argument("command", nargs=argparse.REMAINDER, metavar="COMMAND", help="it comes after the options")
-    keys = verb("input")
-    keys.add_argument("text", nargs="?", default="", metavar="TEXT", help="typed as it is, before any keys")
-    keys.add_argument("-k", "--key", action="append", default=[], help="Enter, Escape, Up, Ctrl-C…; may be repeated")
-    return parser
-
-
-def _seconds(text: str) -> float:
-    try:
-        seconds = float(text)
-    except ValueError:
-        seconds = 0
-    if problem := timeout_problem("it", seconds):
-        raise argparse.ArgumentTypeError(problem)
-    return seconds
+def _call(parsed: Arguments) -> tuple[str, Fields | None]:
+    """The API's route, and the body for it. Reading the options here adds their faults to `parsed`."""
+    name, text = parsed.verb.name.removeprefix("terminal "), " ".join(parsed.operands)
+    if name == "execute":
+        return name, {"command": text, "timeout": parsed.seconds("--timeout") or DEFAULT_TIMEOUT_SECONDS}
+    if len(parsed.operands) > len(parsed.verb.operands):
+        parsed.object("quote TEXT as a whole" if name == "input" else f"{name} takes only options")
+    if name == "input":
+        return name, {"text": text, "keys": parsed.values.get("--key", [])}
+    return (f"{name}?lines={parsed.number('--lines') or DEFAULT_LINES}" if name == "scrollback" else name), None
 
 
 def _list(statuses: list[Fields], *, as_json: bool) -> int:

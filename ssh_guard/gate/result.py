@@ -36,6 +36,7 @@ class Result:
         "hint",
         "host_name",
         "interrupted",
+        "is_wrong_usage",
         "masked",
         "notices",
         "plan",
@@ -55,6 +56,7 @@ class Result:
         self.reason: str | None = None
         self.hint: str | None = None
         self.interrupted = False
+        self.is_wrong_usage = False
         self.masked = 0
         self.duration_ms = 0
         # Things that the caller should know, though they stopped nothing.
@@ -83,6 +85,10 @@ class Result:
     def refuse(self, decision: Decision) -> None:
         self.fail("approval_required" if decision.action == ASK else "refused", decision.reason, decision.hint)
 
+    def misuse(self, problem: str, usage: str) -> None:
+        self.is_wrong_usage = True
+        self.fail("config", f"wrong usage: {problem}", usage)
+
     def stop_clock(self) -> None:
         self.duration_ms = round((time.monotonic() - self.request.started) * 1000)
 
@@ -90,6 +96,8 @@ class Result:
     def exit_status(self) -> int:
         if self.interrupted:
             return INTERRUPTED
+        if self.is_wrong_usage:
+            return WRONG_USAGE
         return _STATUS_OF_ERROR.get(self.error_kind, FAILED) if self.error_kind else self.exit_code or 0
 
     def as_dict(self, stdout: Capture, stderr: Capture) -> dict[str, object]:

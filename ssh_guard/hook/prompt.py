@@ -82,15 +82,16 @@ def _request_in(command: str, cwd: str) -> RunRequest | None:
         path = os.path.realpath(os.path.join(cwd, program))
         if not project or path != os.path.realpath(os.path.join(project, "ssh", "connect.sh")):
             return None
-    parsed = run_options.parse(arguments)
-    if not parsed.options.keys().isdisjoint(_NEVER_ASKED):
+    parsed = run_options.RunArguments(arguments)
+    if not parsed.values.keys().isdisjoint(_NEVER_ASKED):
         return None
     from ssh_guard.gate.arguments import request_of, usage_problem
 
     if usage_problem(parsed):
         return None
-    if script := parsed.options.get("--script"):
-        path = parsed.options["--script"] = os.path.join(cwd, script)
+    if script := parsed.text("--script"):
+        path = os.path.join(cwd, script)
+        parsed.values["--script"] = [path]
         # Those under /dev and /proc would be the hook's own.
         if script == "-" or os.path.normpath(path).startswith(("/dev/", "/proc/")) or not os.path.isfile(path):
             return None

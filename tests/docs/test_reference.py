@@ -41,7 +41,6 @@ def test_the_table_of_commands_has_each_and_says_whom_it_is_for():
         if names and names[0].startswith("ssh-guard "):
             *group, name = names[0].partition(" [")[0].split()[1:]
             listed |= {(*group, each): who for each in (name, *names[1:]) if re.fullmatch(r"\w+", each)}
-    listed = {words[:1] if words[0] == "terminal" else words: who for words, who in listed.items()}  # Not typer's.
     assert {words: who == "Anyone" for words, who in listed.items()} == {
         words: not person_only([*words]) for words in commands()
     }

@@ -50,9 +50,9 @@ def read_logs(
     def action(result: Result) -> None:
         report.result = result
         deadline = Deadline(request.timeout, cancellation)
-        report.is_wrong_usage = True
+        result.is_wrong_usage = True
         source = _checked_source(request)
-        report.is_wrong_usage = False
+        result.is_wrong_usage = False
         reads = Reads(request.host, result, request.timeout, accept_key=accept_key, cancellation=cancellation)
         reads.permit(f"{CLOCK}; {source.probe()}; {source.read(EVERY_LINE.grep)}", dry_run=request.dry_run)
         if not request.dry_run:

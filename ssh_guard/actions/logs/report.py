@@ -54,7 +54,6 @@ class Report:
     total: int | None = None
     left_out: int | None = None
     truncated: bool = False
-    is_wrong_usage: bool = False
 
     def text(self) -> str:
         lines = []

@@ -45,7 +45,7 @@ def judge(call: Call, arguments: list[str], helper_name: str = "") -> None:
     if part := person_only(arguments):
         from ssh_guard import run_options
 
-        parsed = run_options.parse(arguments[1:] if arguments[0] == "run" else [])
+        parsed = run_options.RunArguments(arguments[1:] if arguments[0] == "run" else [])
         raise Block(
             f"`{shown(part if part.startswith('-') else f'ssh-guard {part}')}` is for a person only",
             f"Tell the user what you need and why; they can run it in their own terminal.\n"

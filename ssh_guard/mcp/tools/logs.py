@@ -30,4 +30,4 @@ def logs(
     text, is_cut = shortened(report.text().encode(errors="replace"))
     counts = {"total": report.total, "left_out": report.left_out, "truncated": report.truncated or is_cut}
     reply = Reply.of(report.result, text=text, files=report.files, timezone=report.timezone, **counts)
-    return Reply(reply.fields | {"error_kind": "usage"}) if report.is_wrong_usage else reply
+    return Reply(reply.fields | {"error_kind": "usage"}) if report.result.is_wrong_usage else reply

@@ -1,10 +1,32 @@
-"""`run` as typer sees it, for the help alone: its options come from their one table, and `cli.run` carries it out."""
+"""The verbs as typer sees them, for help and completion alone. Their options come from their own tables."""
 
+from collections.abc import Callable, Iterable
 from inspect import Parameter, Signature
 
 import typer
 
-from ssh_guard.run_options import OPTIONS, Option
+from ssh_guard.run_options import OPTIONS, Option, Verb
+
+
+def group(verbs: Iterable[Verb], help: str) -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help=help)
+    add(app, *verbs)
+    return app
+
+
+def add(app: typer.Typer, *verbs: Verb) -> None:
+    for verb in verbs:
+        app.command(verb.name.split()[-1], help=verb.help)(_help_command(verb))
+
+
+def _help_command(verb: Verb) -> Callable[..., None]:
+    def command(invocation: typer.Context, **_: object) -> None:
+        typer.echo(invocation.get_help())
+
+    operands = (parameter(f"word{at}", str, typer.Argument(metavar=name)) for at, name in enumerate(verb.operands))
+    options = map(option_parameter, verb.options.values())
+    command.__signature__ = Signature([parameter("invocation", typer.Context), *operands, *options])  # type: ignore[attr-defined]
+    return command
 
 
 def run(context: typer.Context, **_: object) -> None:
