@@ -38,13 +38,13 @@ class Relay:
         taking = f"exec {f'<&{INPUT_DESCRIPTOR} ' * order.has_input}{INPUT_DESCRIPTOR}<&-; "
         child.send(run_message(taking + script, order.directory, seconds, False, self._code(bool(self._pad))))
         child.send(self._pad)
-        in_time = False
+        in_time = is_gone = False
         try:
             if order.has_input:
                 self._ask_for_input()
             in_time = self._pass_on(seconds, listening=True)
         except Gone:
-            pass
+            is_gone = True
         finally:
             child.hang_up()
             # The launcher ends with its command, and so misses a job that the command has left behind.
@@ -57,6 +57,8 @@ class Relay:
             return FAILED  # The client has been told that there is no such directory.
         if b"exit" in child.stderr.events:
             return client.end(int(child.stderr.events[b"exit"][0]), sum(masker.count for masker in self._maskers))
+        if is_gone:
+            return FAILED
         return client.fail("the command did not report its exit status.") if in_time else client.time_out(seconds)
 
     def _code(self, with_password: bool) -> bytes:

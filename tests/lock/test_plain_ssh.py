@@ -135,7 +135,7 @@ def test_malformed_messages_end_the_session(locked):
     with_password = run_message("true", None, 9, False, sudo_launcher.extension(with_password=True))
     said = converse(locked, run_message("cat", None, 30, True), more=b"-v a[$(>made)] -o 0\n")
     said += converse(locked, with_password + b"00 a[$(>made)]\n")
-    assert b"TAG exit" not in said
+    assert b"TAG exit" not in said and b"TAG deadline" not in said
     assert not (locked.server.home / "made").exists()
 
 
