@@ -68,9 +68,8 @@ class Reply:
         fields = _tidied(self.fields)
         if fields.get("text") != self.fields.get("text"):
             fields["notices"] = [*fields.get("notices", ()), "terminal escapes were taken out of the text"]
-        text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
         is_error = bool(fields.get("error_kind"))
-        return CallToolResult(content=[TextContent(text=text)], structured_content=fields, is_error=is_error)
+        return CallToolResult(content=[TextContent(text=_json(fields))], structured_content=fields, is_error=is_error)
 
 
 def captures() -> tuple[Capture, Capture]:
@@ -83,6 +82,15 @@ def shortened(text: bytes) -> tuple[str, bool]:
     capture = Capture(OUTPUT_BYTES - _GAP_BYTES * (len(text) > OUTPUT_BYTES))
     capture.write(text)
     return capture.text(), capture.truncated
+
+
+def size_of(value: object) -> int:
+    """The bytes that it takes as an item of a list in a result."""
+    return len(_json(_tidied(value)).encode(errors="replace")) + 1
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 # An inspection's `data` is empty where the server has nothing of the kind.

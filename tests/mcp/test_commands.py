@@ -9,7 +9,7 @@ from mcp import MCPError
 from ssh_guard.gate.masking import MARKER
 from tests.support.clock import TIMEOUT, guard_with_deadline_after
 from tests.support.mcp import over_stdio
-from tests.support.sshd import Sshd
+from tests.support.sshd import Sshd, free_port
 
 READERS = {"list_hosts", "run", "read_file", "search_files", "logs", "sql", "inspect"}
 WRITERS = {"run_write", "write_file", "edit_file", "transfer", "sql_write", "runbook"}
@@ -73,6 +73,17 @@ def test_long_output_keeps_its_start_and_end(site):
         assert sum(len(each["stdout"] + each["stderr"]) for each in results) <= 64 * 1024
     assert one["truncated"] and one["stdout"].startswith("1\n2\n") and one["stdout"].endswith("99999\n100000\n")
     assert "bytes left out" in one["stdout"]
+
+
+@pytest.mark.alone
+def test_the_results_of_many_hosts_stay_within_the_limit(site):
+    for number in range(150):
+        site.add_host(f"many{number}", SSH_GROUPS="many")
+    site.add_host("zone", SSH_GROUPS="many", SSH_PORT=free_port())
+    result = site.connect()("run", host="group:many", command="seq 1000; seq 1000 >&2")
+    assert 48 * 1024 < len(json.dumps(result, separators=(",", ":"))) <= 64 * 1024
+    assert (result["failed"], result["hosts"][-1]["host"]) == (["zone"], "zone")
+    assert result["left_out"] == {"ok": 151 - len(result["hosts"])}
 
 
 def test_escapes_go_and_reveal_no_secret(site):

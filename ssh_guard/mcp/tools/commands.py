@@ -1,3 +1,6 @@
+from collections import Counter
+from typing import TypeVar
+
 from ssh_guard.actions.fleet import OK, HostOutcome, run_fleet
 from ssh_guard.gate import run as gate
 from ssh_guard.gate.capture import Capture
@@ -5,12 +8,17 @@ from ssh_guard.gate.command_input import CommandInput
 from ssh_guard.gate.fleet import FleetRequest
 from ssh_guard.gate.request import RunRequest
 from ssh_guard.gate.result import Result
-from ssh_guard.mcp.reply import OUTPUT_BYTES, Reply, captures
+from ssh_guard.mcp.reply import OUTPUT_BYTES, Reply, captures, size_of
 from ssh_guard.mcp.tool import Call, HostOrSelector, Name, Seconds, selector_in
 from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS
 
 # The rest is for each host's name, status and lines about what was left out.
 _FLEET_BYTES = OUTPUT_BYTES * 3 // 4
+_FAILED_NAMES_BYTES = OUTPUT_BYTES // 8
+# For the fields of the whole run.
+_SUMMARY_BYTES = 2048
+
+Item = TypeVar("Item")
 
 
 def run(
@@ -56,15 +64,30 @@ def _carry_out(call: Call, request: RunRequest) -> Reply:
 def _on_many(call: Call, request: FleetRequest) -> Reply:
     outcomes: list[HostOutcome] = []
     result = run_fleet(request, outcomes.append, cancellation=call.cancellation, output_budget=_FLEET_BYTES)
-    outcomes.sort(key=lambda each: each.name)
+    # Where not all fit, those that failed tell the most.
+    outcomes.sort(key=lambda each: (each.status == OK, each.name))
     hosts = [
         _ending(each.result, each.stdout, each.stderr).fields | {"host": each.name, "status": each.status, "id": None}
         for each in outcomes
     ]
-    reply = Reply.of(result, hosts=hosts, failed=[each.name for each in outcomes if each.status != OK])
+    failed = _first_within(_FAILED_NAMES_BYTES, [each.name for each in outcomes if each.status != OK])
+    shown = _first_within(OUTPUT_BYTES - _SUMMARY_BYTES - size_of([failed, result.notices]), hosts)
+    reply = Reply.of(result, hosts=sorted(shown, key=lambda host: host["host"]), failed=failed)
+    if left_out := Counter(each.status for each in outcomes[len(shown) :]):
+        notice = "not every host's result fits. Ask for less output, or for fewer hosts at a time."
+        reply.fields |= {"left_out": dict(left_out), "notices": [*result.notices, notice]}
     if hosts and not result.error_kind and all(host["error_kind"] for host in hosts):
         reply.fields |= {name: hosts[0][name] for name in ("error_kind", "reason", "hint")}
     return reply
+
+
+def _first_within(room: int, items: list[Item]) -> list[Item]:
+    """At least one."""
+    for count, item in enumerate(items):
+        room -= size_of(item)
+        if room < 0:
+            return items[: count or 1]
+    return items
 
 
 def _ending(result: Result, stdout: Capture, stderr: Capture) -> Reply:
