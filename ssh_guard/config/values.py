@@ -54,6 +54,24 @@ def path(value: str) -> str:
     return value
 
 
+def program_directories(value: str) -> str:
+    """What lies in one may run as a read, so none may depend on the working directory or be open to everyone."""
+    directories = [each.strip().rstrip("/") for each in path(value).split(":")]
+    for directory in directories:
+        parts = [part for part in directory.split("/") if part not in ("", ".")]
+        if not directory.startswith(("/", "~/")) or ".." in parts or not is_plain(directory, "/~._-+@= "):
+            raise ValueError("must be directories separated by colons, each starting with / or ~/, without .. or *")
+        if f"/{'/'.join(parts)}/".startswith(("/tmp/", "/var/tmp/", "/dev/shm/")):
+            raise ValueError("cannot name a temporary directory, where anyone could leave a program")
+    return ":".join(directories)
+
+
+def seconds(value: str) -> str:
+    if not (value.isascii() and value.isdigit() and len(value) < 10 and int(value)):
+        raise ValueError("must be a whole number of seconds, from 1 up")
+    return str(int(value))
+
+
 def key_path(value: str) -> str:
     if value.startswith(("-----", "ssh-rsa ", "ssh-ed25519 ", "ecdsa-sha2-")):
         raise ValueError("takes the path of a key file, not the key")

@@ -116,5 +116,6 @@ def _endpoint(host: Host, jumps: Sequence[Host], jump: Endpoint | None, ask: Ask
         jump=jump,
         bind=settings.get("SSH_BIND"),
         extra_options=[word for option in options_in(settings.get("SSH_EXTRA_OPTS", "")) for word in ("-o", option)],
+        extra_path=settings.get("SSH_EXTRA_PATH", ""),
         revision=" ".join(secret.revision for secret in (password, passphrase) if secret),
     )

@@ -20,12 +20,13 @@ class Endpoint:
     `name` is for messages. A secret is called only when the server or a key asks for it, so it cannot take part in
     deciding whether a connection may be reused: `revision` is any text that changes when the secrets do.
     `extra_options` are ssh's own arguments, one word each. `opening` names the lease whose connection is to be used
-    (see lease.py); only a person signs such an endpoint in.
+    (see lease.py); only a person signs such an endpoint in. `extra_path` is for the end of a script's PATH.
     """
 
     __slots__ = (
         "bind",
         "extra_options",
+        "extra_path",
         "host",
         "jump",
         "key_path",
@@ -51,6 +52,7 @@ class Endpoint:
         jump: Endpoint | None = None,
         bind: str | None = None,
         extra_options: Sequence[str] = (),
+        extra_path: str = "",
         revision: str = "",
     ) -> None:
         self.name = name
@@ -63,6 +65,7 @@ class Endpoint:
         self.jump = jump
         self.bind = bind
         self.extra_options = tuple(extra_options)
+        self.extra_path = extra_path
         self.revision = revision
         self.opening = ""
 

@@ -136,6 +136,19 @@ def run_message(script: str, directory: str | None, seconds: float, has_input: b
     return _message(b"run", whole_seconds, has_input, code, _one_line(directory or ""), _one_line(script))
 
 
+def with_extra_path(script: str, directories: str) -> str:
+    """They come last, so that none hides a program of the system's, and the launcher's own programs never see them.
+
+    One that is missing, or that everyone may write to, is left out. The script keeps its line numbers.
+    """
+    quoted = (each.replace("'", "'\\''") for each in directories.split(":"))
+    words = " ".join(f"\"$HOME\"'{each[1:]}'" if each.startswith("~/") else f"'{each}'" for each in quoted)
+    return (
+        f'for sg_word in {words}; do case $(ls -dlL "$sg_word" 2>/dev/null) in '
+        f"d???????-*) PATH=$PATH:$sg_word;; esac; done; unset sg_word; {script}"
+    )
+
+
 def stop_message(leader: int, code: bytes = b"") -> bytes:
     return _message(b"stop", leader, False, code, b"", b"")
 

@@ -10,7 +10,7 @@ from ssh_guard.transport.channel import Channel
 from ssh_guard.transport.control import Control, stamp
 from ssh_guard.transport.deadline import Deadline
 from ssh_guard.transport.errors import Cancelled, NoShell, TransportError, last_words
-from ssh_guard.transport.launcher import run_message, stop_message
+from ssh_guard.transport.launcher import run_message, stop_message, with_extra_path
 from ssh_guard.transport.mux import LOST
 
 TYPE_CHECKING = False
@@ -168,6 +168,9 @@ class Session:
             if posix_script is None:
                 raise TransportError("config", f"{self._endpoint.name} has no bash", "Install bash on the server.")
             text = posix_script()
+        # A program in those directories could ask for the sudo password, or be run as root.
+        if self._endpoint.extra_path and not (self.lock or sudo):
+            text = with_extra_path(text, self._endpoint.extra_path)
         code = sudo.extension() if sudo else b""
         message = run_message(text, directory, self._deadline.remaining(), stdin is not None, code)
         if sudo:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 from ssh_guard.transport import sudo_launcher
 from ssh_guard.transport.errors import TransportError, last_words
@@ -34,6 +35,7 @@ _OUT_OF_REACH = (
     "inside a script file, or on a server without /proc, awk and od",
     "Put one `sudo` in front of the whole call. In a container, use `docker exec -u root`.",
 )
+_TOO_SLOW = "It usually waits for DNS, LDAP or a second factor. Ask the user to raise that setting in the host's file."
 # In the words of sudo and of sudo-rs.
 _REFUSALS = {
     b"a password is required": _NO_PASSWORD,
@@ -52,11 +54,16 @@ _REFUSALS = {
 
 
 class Sudo:
-    """For one script, in which `options` follow each sudo. `password` is called at most once, when sudo asks."""
+    """For one script, in which `options` follow each sudo. `password` is called at most once, when sudo asks.
 
-    __slots__ = ("_host", "_pad", "_password", "_proof", "_tails", "trial")
+    `patience` is the seconds that one sudo may take to start its command.
+    """
 
-    def __init__(self, host: str, password: Callable[[], str] | None = None) -> None:
+    __slots__ = ("_host", "_own_delay", "_pad", "_password", "_patience", "_proof", "_tails", "trial")
+
+    def __init__(self, host: str, password: Callable[[], str] | None = None, patience: float = float("inf")) -> None:
+        self._patience = patience
+        self._own_delay = 0.0
         self._host = host
         self._password = password
         self._pad = os.urandom(sudo_launcher.BYTES)
@@ -94,10 +101,15 @@ class Sudo:
         if b"sudo-failed" in events:
             said = b" ".join(events[b"sudo-failed"])
             raise self._refusal_in(said) or self._error(("sudo on {host} failed", ""), said)
+        if int(events.get(b"sudo-waits", [b"0"])[0]) >= self._patience + int(self._own_delay):
+            reason = f"sudo on {{host}} was still deciding after SSH_SUDO_TIMEOUT, {self._patience:g} s"
+            raise self._error((f"{reason}, and the command was stopped", _TOO_SLOW))
         is_our_turn = events.get(b"taken", [b"0"]) == [b"%d" % frames_sent]
         if self._password and self._pad and is_our_turn and events.get(b"sudo-asks") == [self._proof]:
             pad, self._pad = self._pad, b""
+            asked = time.monotonic()
             hidden = bytes(one ^ other for one, other in zip(self._line(self._password), pad, strict=True))
+            self._own_delay = time.monotonic() - asked  # A keyring, or a turn in a fleet, is not sudo's slowness.
             channel.send(b"password %b\n" % sudo_launcher.triples(hidden))
 
     def refusal(self) -> TransportError | None:

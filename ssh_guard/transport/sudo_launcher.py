@@ -13,6 +13,7 @@ The messages are the pad, after the script, and `password TRIPLES`. The events a
     sudo-asks WORD                sudo wants the password. WORD came with the pad, and only the broker has it
     sudo-right                    sudo took the password
     sudo-wrong, sudo-failed TEXT  sudo asked again, or refused for the reason given. Nothing more is answered
+    sudo-waits SECONDS            each second: one sudo has gone at least so long without starting its command
     sudo-slow                     on stopping: a sudo had not yet started its command
     taken COUNT                   so many frames of input have left stdin, and a message may follow them
 """
@@ -98,7 +99,7 @@ sg_start() {{
         export SUDO_ASKPASS SUDO_PROMPT='{_PROMPT}' SUDO_GUARD_ASKPASS='{_ASKPASS}';
         sg_pipe 5; sg_pipe 6; sg_pipe 7; sg_text=;
         case $(sudo -V 2>&1) in sudo-rs*) sg_askpass_file && SUDO_ASKPASS=/proc/$$/fd/9 SUDO_PROMPT=password;; esac;
-        sg_broker </dev/null 3<&- & sg_helpers=$!;
+        sg_broker </dev/null 3<&- & sg_helpers="$sg_helpers $!";
         export SUDO_GUARD_BROKER=/proc/$!/fd/5;
         case $SUDO_ASKPASS in /proc/*) SUDO_ASKPASS=/proc/$!/fd/9;; esac;
         unset sg_proof sg_pad; sg_sort <&3 & sg_helpers="$sg_helpers $!";
@@ -108,18 +109,26 @@ sg_start() {{
     unset -f sg_xor sg_untraced sg_alone sg_answer sg_try sg_broker sg_sort sg_pipe sg_askpass_file; }};
 """
 
+# A sudo has decided once it has a child other than the askpass. One that has ended has none either, but is a zombie.
+_WATCH = """
+sg_undecided() { for sg_n in $(pgrep -s $1 -x sudo); do
+    pgrep -P $sg_n && ! pgrep -P $sg_n -f "SUDO_GUARD_ASKPASS|awk -f /proc/[0-9]+/fd/9" || return 0; done; false; };
+sg_watch() { sg_asker=; while sleep 1 4>&- && kill -0 $$; do
+    sg_undecided $$ 4>&- && read -r sg_text sg_text sg_word sg_text </proc/$sg_n/stat && [ $sg_word != Z ] || sg_n=;
+    [ "$sg_n" = "$sg_asker" ] || { sg_asker=$sg_n sg_sum=0; continue; };
+    [ "$sg_n" ] && sg_sum=$((sg_sum + 1)) && echo "$sg_tag sudo-waits $sg_sum" >&4; done; };
+"""
+
 # sudo passes a signal on only if it comes from outside its process group, and answers ALRM by killing its command.
 # That reaches no grandchild, so `sudo kill` follows where `sudo -l` says that it would be no incident. Meanwhile the
 # leader is frozen rather than ended, since its end would take the terminal away from a sudo that requires one.
 _HOOKS = """
-sg_undecided() { for sg_n in $(pgrep -s $1 -x sudo); do
-    case $(pgrep -l -P $sg_n) in "" | *awk | *" 9") return;; esac; done; false; };
 sg_foreign() { sg_left=; for sg_n in $sg_all; do
     kill -0 $sg_n || [ ! -d /proc/$sg_n ] || sg_left="$sg_left $sg_n"; done; [ "$sg_left" ]; };
 sg_as_root() { sg_foreign && sudo $sg_option -l kill && sudo $sg_option kill -$1 $sg_left; };
 sg_relay() { setsid sh -c "kill -$1 $(echo $sg_sudos)"; };
 sg_on() { case $1 in
-    start) sg_start;;
+    start) sg_watch </dev/null 3<&- & sg_helpers=$!; unset -f sg_watch; sg_start;;
     stop) sg_sudos=$(pgrep -s $2 -x sudo); sg_undecided $2 && echo "$sg_tag sudo-slow" >>/proc/$2/fd/4;
         kill -STOP $2 && while read -r sg_n sg_n sg_n sg_text </proc/$2/stat; do
             case $sg_n in [RS]) kill -STOP $2;; *) break;; esac; done;;
@@ -137,7 +146,7 @@ def extension(*, with_password: bool) -> bytes:
     """One line of shell."""
     option = "-A" if with_password else "-n"
     password_parts = _XOR + _UNTRACED + _BROKER + _SORTER + _START if with_password else "sg_start() { :; };"
-    return " ".join(f"sg_option={option} sg_helpers=; {password_parts} {_HOOKS}".split()).encode()
+    return " ".join(f"sg_option={option} sg_helpers=; {password_parts} {_WATCH} {_HOOKS}".split()).encode()
 
 
 def triples(data: bytes) -> bytes:

@@ -5,6 +5,8 @@ import json
 import pytest
 
 from tests.support.sudo_server import PASSWORD, SudoServer
+from tests.support.waiting import eventually
+from tests.transport.client import is_running
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +49,26 @@ def test_a_wrong_or_missing_password(guard, add_host, server, password, attempts
     status, result = guard.run_json("web", "sudo id; sudo id")
     assert (status, result["error_kind"], server.attempts()) == (255, "sudo", attempts)
     assert "secret set web sudo" in result["hint"]
+
+
+def test_a_slow_sudo_is_waited_for(guard, add_host):
+    add_host("sluggish")
+    done = guard("run", "web", "sudo id -u")
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"0\n", b"")
+
+
+def test_the_wait_for_sudo_has_its_own_limit(guard, add_host):
+    add_host("slow", SSH_SUDO_TIMEOUT=1)
+    status, result = guard.run_json("web", "echo $$; sudo id -u; echo after")
+    assert (status, result["error_kind"], len(result["stdout"].split())) == (255, "sudo", 1)
+    assert "SSH_SUDO_TIMEOUT, 1 s" in result["reason"]
+    eventually(lambda: not is_running(result["stdout"]))
+
+
+def test_a_command_with_sudo_gets_no_extra_path(guard, add_host):
+    add_host(SSH_EXTRA_PATH="/usr/share")
+    assert guard("run", "web", "echo $PATH").stdout.endswith(b":/usr/share\n")
+    assert guard("run", "web", "sudo true; echo $PATH").stdout.endswith(b"bin\n")
 
 
 def test_the_cure_that_is_named_for_requiretty_works(guard, add_host):

@@ -36,6 +36,12 @@ def test_reads_need_only_the_locked_key(locked):
     assert (result["exit_code"], result["masked"]) == (4, 1)
 
 
+def test_the_server_takes_no_extra_path(locked):
+    grant(locked, "SSH_EXTRA_PATH=/usr/share\n")
+    result = locked.json("web", "echo $PATH")
+    assert (result["exit_code"], "/usr/share" in result["stdout"]) == (0, False)
+
+
 def test_input_reaches_a_read(locked):
     assert locked.json("--stdin", "web", "wc -c", input="x" * 3_000_000)["stdout"] == "3000000\n"
     assert locked.json("--stdin", "web", "head -1", input="x\n" * 1_500_000)["stdout"] == "x\n"

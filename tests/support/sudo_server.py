@@ -18,6 +18,7 @@ ACCOUNTS = {
     "once": ("ALL=(ALL) ALL", "timestamp_timeout=0, passwd_tries=1"),
     "terminal": ("ALL=(ALL) ALL", "timestamp_timeout=0, requiretty"),
     "slow": ("ALL=(ALL) ALL", ""),
+    "sluggish": ("ALL=(ALL) ALL", ""),
     "outsider": ("", ""),
 }
 # It notes each password that it is given, and makes nobody wait after a wrong one.
@@ -27,7 +28,10 @@ auth required pam_unix.so nodelay use_first_pass
 account required pam_permit.so
 session required pam_permit.so
 """
-NOTE_ATTEMPT = '#!/bin/sh\necho "$PAM_USER" >>/var/log/attempts\n[ "$PAM_USER" != slow ] || sleep 8\n'
+NOTE_ATTEMPT = """#!/bin/sh
+echo "$PAM_USER" >>/var/log/attempts
+case $PAM_USER in slow) sleep 120;; sluggish) sleep 2;; esac
+"""
 
 
 class SudoServer(Sshd):

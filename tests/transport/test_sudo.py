@@ -5,6 +5,7 @@ import random
 import shutil
 import signal
 import threading
+from unittest import mock
 
 import pytest
 
@@ -147,6 +148,28 @@ def test_a_slow_sudo_is_named_at_the_deadline(client):
         error = client.refused("sudo id", "slow", timeout=TIMEOUT)
     assert error.kind == "timeout"
     assert "sudo was still deciding" in error.reason
+
+
+def test_an_awk_under_sudo_is_not_taken_for_the_askpass(client):
+    with deadline_after("begun"):
+        error = client.refused("""sudo awk 'BEGIN { print "begun"; fflush(); system("sleep 60") }'""", timeout=TIMEOUT)
+    assert (error.kind, "deciding" in error.reason) == ("timeout", False)
+
+
+def test_the_time_to_fetch_the_password_is_not_held_against_sudo():
+    def fetch():
+        clock.return_value += 40
+        return PASSWORD
+
+    sudo = Sudo("web", fetch, patience=5)
+    channel = mock.Mock(events={b"sudo-asks": sudo.pad_message().split()[:1]})
+    with mock.patch("time.monotonic", return_value=0) as clock:
+        sudo.serve(channel, 0)
+    channel.events[b"sudo-waits"] = [b"44"]
+    sudo.serve(channel, 0)
+    channel.events[b"sudo-waits"] = [b"45"]
+    with pytest.raises(TransportError, match="SSH_SUDO_TIMEOUT, 5 s"):
+        sudo.serve(channel, 0)
 
 
 def test_the_password_is_nowhere_that_the_command_can_look(client):
