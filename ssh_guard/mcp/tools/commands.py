@@ -72,7 +72,7 @@ def _on_many(call: Call, request: FleetRequest) -> Reply:
     ]
     failed = _first_within(_FAILED_NAMES_BYTES, [each.name for each in outcomes if each.status != OK])
     shown = _first_within(OUTPUT_BYTES - _SUMMARY_BYTES - size_of([failed, result.notices]), hosts)
-    reply = Reply.of(result, hosts=sorted(shown, key=lambda host: host["host"]), failed=failed)
+    reply = Reply.of(result, hosts=sorted(shown, key=lambda host: str(host["host"])), failed=failed)
     if left_out := Counter(each.status for each in outcomes[len(shown) :]):
         notice = "not every host's result fits. Ask for less output, or for fewer hosts at a time."
         reply.fields |= {"left_out": dict(left_out), "notices": [*result.notices, notice]}
