@@ -21,6 +21,7 @@ ALLOW: Final = "allow"
 ASK: Final = "ask"
 REFUSE: Final = "refuse"
 PERSON: Final = "person"
+RISKS = ("low", "medium", "high", "critical")
 
 _ASK_THE_USER = "If it is needed, stop and show the user this exact command."
 
@@ -42,6 +43,10 @@ class NotAllowed(Exception):
     def __init__(self, decision: Decision) -> None:
         super().__init__(decision.reason)
         self.decision = decision
+
+
+def refusal(reason: str, hint: str = "") -> NotAllowed:
+    return NotAllowed(Decision(REFUSE, reason, hint))
 
 
 class Findings:
@@ -75,8 +80,8 @@ def decide(
         return Decision(REFUSE, judgement.reason, judgement.hint)
     if allowed_by_person:
         return Decision(ALLOW, "a person allowed it")
-    if refusal := refusal_of_host(host, limits, client):
-        return refusal
+    if barred := refusal_of_host(host, limits, client):
+        return barred
     if findings.forbidden:
         return Decision(REFUSE, findings.forbidden, _ASK_THE_USER)
     capped = f" ({limits.access_source})" if limits.access_source else ""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ssh_guard.config.rules import Rules
 from ssh_guard.gate.callers import client
-from ssh_guard.gate.decision import PERSON, Findings, decide, risk_of, strictest
+from ssh_guard.gate.decision import PERSON, RISKS, Findings, decide, risk_of, strictest
 from ssh_guard.gate.limits import limits_of
 from ssh_guard.gate.plan import Plan
 from ssh_guard.readonly.verdict import MILD_TO_STRICT, WRITE, Judgement, Objection
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 # A backup is kept under a directory that ends like this, followed by the file's own path.
 BACKUPS = "ssh-guard/backups"
-_RISKS = ("low", "medium", "high", "critical")
 
 
 class FilePolicy:
@@ -74,7 +73,7 @@ class FilePolicy:
 
 def combined(kind: str, text: str, parts: Sequence[Plan], terms: dict[str, str], detail: str = "") -> Plan:
     """One plan, as strict as the strictest of its parts."""
-    parts = sorted(parts, key=lambda part: _RISKS.index(part.risk), reverse=True)
+    parts = sorted(parts, key=lambda part: RISKS.index(part.risk), reverse=True)
     plan = Plan(
         kind,
         list({host.name: host for part in parts for host in part.hosts}.values()),

@@ -6,7 +6,7 @@ from ssh_guard.config.digest import digest
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.selection import select
 from ssh_guard.gate.confinement import offered_hosts
-from ssh_guard.gate.decision import ASK, REFUSE, Decision, strictest
+from ssh_guard.gate.decision import ASK, REFUSE, RISKS, Decision, strictest
 from ssh_guard.gate.plan import CommandPlan, Plan, Shared
 from ssh_guard.gate.request import RunRequest
 from ssh_guard.readonly.verdict import MILD_TO_STRICT
@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from ssh_guard.config.hosts import Hosts
-
-_RISKS = ("low", "medium", "high", "critical")
 
 
 class Selector:
@@ -105,7 +103,7 @@ class FleetPlan(Plan):
             request.command,
             decision,
             verdict=gravest.verdict,
-            risk=max((plan.risk for plan in parts), key=_RISKS.index),
+            risk=max((plan.risk for plan in parts), key=RISKS.index),
             detail=gravest.detail,
             terms=terms,
         )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ssh_guard.config.protected import Protected, is_within
-from ssh_guard.gate.decision import REFUSE, Decision, NotAllowed
+from ssh_guard.gate.decision import NotAllowed, refusal
 from ssh_guard.gate.local_sources import objection_to_sending
 
 # What git, a client, an editor or a shell obeys without asking. Many file systems ignore case.
@@ -38,7 +38,7 @@ class LocalFiles:
     def check_source(self, path: str) -> None:
         self._inside(path)
         if objection := objection_to_sending(path, self._protected):
-            raise NotAllowed(Decision(REFUSE, objection, f"--exclude leaves a file out of a directory. {_ASK}"))
+            raise refusal(objection, f"--exclude leaves a file out of a directory. {_ASK}")
 
     def _inside(self, path: str) -> str:
         real = os.path.realpath(path)
@@ -48,4 +48,4 @@ class LocalFiles:
 
 
 def _refusal(path: str, what: str, hint: str = _ASK) -> NotAllowed:
-    return NotAllowed(Decision(REFUSE, f"the local path `{path}` {what}", hint))
+    return refusal(f"the local path `{path}` {what}", hint)

@@ -11,7 +11,7 @@ from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.protected import Protected
 from ssh_guard.config.text_file import read_text
 from ssh_guard.gate.callers import is_person
-from ssh_guard.gate.decision import REFUSE, Decision, NotAllowed
+from ssh_guard.gate.decision import refusal
 from ssh_guard.readonly.credentials import credential_objection
 
 STDIN = "-"
@@ -49,7 +49,7 @@ def check_path(path: str, project: str | None) -> None:
         return
     if objection := objection_to_sending(path, Protected(os.getcwd(), *filter(None, [project]))):
         reason = f"{objection}, and is not sent to a server"
-        raise NotAllowed(Decision(REFUSE, reason, "If it is needed there, stop and ask the user."))
+        raise refusal(reason, "If it is needed there, stop and ask the user.")
 
 
 def objection_to_sending(path: str, protected: Protected) -> str | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ssh_guard.gate.audit.results import record_start
 from ssh_guard.gate.confinement import is_offered
-from ssh_guard.gate.decision import ASK, REFUSE, Decision, NotAllowed
+from ssh_guard.gate.decision import ASK, Decision, NotAllowed, refusal
 from ssh_guard.readonly.verdict import READ
 
 TYPE_CHECKING = False
@@ -27,10 +27,10 @@ def permit(plan: Plan, result: Result, *, dry_run: bool = False) -> None:
         result.details["dry_run"] = True
     result.notices += [notice for notice in plan.notices if notice not in result.notices]
     if not all(map(is_offered, plan.hosts)):
-        raise NotAllowed(Decision(REFUSE, "that host is not among those that this server was given"))
+        raise refusal("that host is not among those that this server was given")
     if request.expect_plan is not None and request.expect_plan.strip().lower() != plan.hash:
         reason = f"the plan is not the one that was expected; its hash is {plan.hash}"
-        raise NotAllowed(Decision(REFUSE, reason, "Look at it again with --dry-run."))
+        raise refusal(reason, "Look at it again with --dry-run.")
     if plan.decision.action != ASK:
         plan.decision.enforce()
     elif dry_run:
@@ -67,7 +67,7 @@ def _approval_of(plan: Plan, result: Result) -> Waiting:
         return entry
     if entry.state == approvals.DENIED:
         hint = "Do not look for another way to do it. Ask the user what they want instead."
-        raise NotAllowed(Decision(REFUSE, f"a person denied this (request {entry.id})", hint))
+        raise refusal(f"a person denied this (request {entry.id})", hint)
     request.id = entry.id  # However often it is repeated, it is one request to the person.
     lapse = "The earlier approval has expired. " if expired and expired.state == approvals.APPROVED else ""
     step = f"Stop and ask the user to run `ssh-guard approve {entry.id}` in their own terminal."

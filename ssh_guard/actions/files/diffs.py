@@ -7,8 +7,9 @@ from functools import partial
 from hashlib import sha256
 from typing import TYPE_CHECKING
 
-from ssh_guard.actions.files.job import is_binary, refusal
+from ssh_guard.actions.files.job import is_binary
 from ssh_guard.actions.files.request import LARGEST_TEXT
+from ssh_guard.gate.decision import refusal
 
 if TYPE_CHECKING:
     from ssh_guard.actions.files.entry import Files, Produce

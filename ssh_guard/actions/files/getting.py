@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 
 from ssh_guard.actions.files import sources
 from ssh_guard.actions.files.entry import join
-from ssh_guard.actions.files.job import Job, is_binary, perform, refusal
+from ssh_guard.actions.files.job import Job, is_binary, perform
 from ssh_guard.actions.files.request import FileError, FileRequest, Report
 from ssh_guard.actions.files.transfers import amount, counted, temporary_beside, tree_terms
 from ssh_guard.gate.clue_sieve import ClueSieve
-from ssh_guard.gate.decision import ALLOW, ASK, NotAllowed
+from ssh_guard.gate.decision import ALLOW, ASK, NotAllowed, refusal
 from ssh_guard.gate.local_files import LocalFiles
 from ssh_guard.gate.masking import Masker
 from ssh_guard.shell.quoting import quote

@@ -9,7 +9,6 @@ from __future__ import annotations
 from ssh_guard.actions.files.request import FileError, Report
 from ssh_guard.gate import handling, masking
 from ssh_guard.gate.callers import is_person
-from ssh_guard.gate.decision import REFUSE, Decision, NotAllowed
 from ssh_guard.gate.file_policy import FilePolicy, combined
 from ssh_guard.gate.first_contact import with_known_keys
 from ssh_guard.gate.link import Link
@@ -158,10 +157,6 @@ def perform(request: FileRequest, verb: Callable[[Job], object], *, changes: boo
 
     handling.handle(request, action)
     return reports[0]
-
-
-def refusal(reason: str, hint: str = "") -> NotAllowed:
-    return NotAllowed(Decision(REFUSE, reason, hint))
 
 
 def is_binary(start: bytes) -> bool:

@@ -8,10 +8,10 @@ from hashlib import sha256
 from typing import TYPE_CHECKING
 
 from ssh_guard.actions.files.entry import Entry, join
-from ssh_guard.actions.files.job import Job, Place, refusal
+from ssh_guard.actions.files.job import Job, Place
 from ssh_guard.actions.files.request import FileError
 from ssh_guard.actions.files.transfers import amount, counted, temporary_beside
-from ssh_guard.gate.decision import ASK, NotAllowed
+from ssh_guard.gate.decision import ASK, NotAllowed, refusal
 from ssh_guard.gate.file_policy import BACKUPS
 from ssh_guard.gate.masking import MARKER
 from ssh_guard.transport.errors import Cancelled, TransportError

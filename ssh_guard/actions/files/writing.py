@@ -9,11 +9,11 @@ from hashlib import sha256
 
 from ssh_guard.actions.files import sources
 from ssh_guard.actions.files.entry import Entry, join
-from ssh_guard.actions.files.job import Job, Place, perform, refusal
+from ssh_guard.actions.files.job import Job, Place, perform
 from ssh_guard.actions.files.replacing import Change, Replacer, digest_of_items, learn_digest, refuse_marker
 from ssh_guard.actions.files.request import LARGEST_TEXT, FileError, FileRequest, Report
 from ssh_guard.actions.files.transfers import tree_terms
-from ssh_guard.gate.decision import ALLOW, ASK
+from ssh_guard.gate.decision import ALLOW, ASK, refusal
 from ssh_guard.gate.local_sources import check_descriptor
 from ssh_guard.gate.plan import Plan
 from ssh_guard.shell.quoting import quote

@@ -16,7 +16,7 @@ from ssh_guard.config.hosts import Host, Hosts
 from ssh_guard.config.secrets import store
 from ssh_guard.config.secrets.binding import slot_of
 from ssh_guard.gate import handling
-from ssh_guard.gate.decision import REFUSE, Decision, NotAllowed
+from ssh_guard.gate.decision import refusal
 from ssh_guard.gate.endpoints import endpoints_along, places
 from ssh_guard.gate.request import Request
 from ssh_guard.gate.result import Result
@@ -66,7 +66,7 @@ def remove_host(request: RemoveRequest, *, confirm: Callable[[Removal], bool]) -
         path = hosts.path(name, layer)
         removal = Removal(name, path, jumping_through(hosts, path))
         if not confirm(removal):
-            raise NotAllowed(Decision(REFUSE, "you did not confirm it"))
+            raise refusal("you did not confirm it")
         if not os.access(os.path.dirname(path), os.W_OK):
             raise ConfigError(f"cannot remove {path}: its directory is not writable")
         handling.record_start(result)

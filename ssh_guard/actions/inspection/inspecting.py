@@ -8,7 +8,7 @@ from ssh_guard.actions.inspection import memory, parsers, topics
 from ssh_guard.actions.inspection.batch import Batch, Piece
 from ssh_guard.gate import handling
 from ssh_guard.gate.capture import Capture
-from ssh_guard.gate.decision import REFUSE, Decision, NotAllowed
+from ssh_guard.gate.decision import NotAllowed, refusal
 from ssh_guard.gate.reads import Reads
 from ssh_guard.gate.request import Request
 from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS
@@ -106,7 +106,7 @@ class _Inspector:
         )
         if self._reads.host.is_routeros:
             reason = f"{self._reads.host.name} runs RouterOS, which has no shell to inspect it with"
-            raise NotAllowed(Decision(REFUSE, reason, "Send it `/system resource print`, or use a runbook."))
+            raise refusal(reason, "Send it `/system resource print`, or use a runbook.")
         self._memory = memory.Memory(self._reads.host, self._commands, self._limit)
 
     def inspect(self) -> None:

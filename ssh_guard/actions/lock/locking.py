@@ -15,7 +15,7 @@ from ssh_guard.config.hosts import Host
 from ssh_guard.enforce.archive import pack
 from ssh_guard.enforce.contents import revision
 from ssh_guard.gate import handling, secrets
-from ssh_guard.gate.decision import REFUSE, Decision, NotAllowed
+from ssh_guard.gate.decision import refusal
 from ssh_guard.gate.endpoints import endpoint_of, places
 from ssh_guard.gate.first_contact import with_known_keys
 from ssh_guard.gate.request import Request
@@ -79,7 +79,7 @@ class _Job:
 
     def begin(self, *steps: str) -> None:
         if not self.consent([f"On {self.host.name} ({self.host.address}), with your own access:", *steps]):
-            raise NotAllowed(Decision(REFUSE, "you did not accept it"))
+            raise refusal("you did not accept it")
         handling.record_start(self.result)
 
     def write_to_host_file(self, values: dict[str, str]) -> None:

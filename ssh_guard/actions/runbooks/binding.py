@@ -7,7 +7,7 @@ from ssh_guard.actions.runbooks.model import Runbook, Step
 from ssh_guard.actions.runbooks.patterns import Pattern
 from ssh_guard.actions.runbooks.places import Misplaced, Places
 from ssh_guard.config.errors import ConfigError, nearest
-from ssh_guard.gate.decision import REFUSE, Decision, NotAllowed
+from ssh_guard.gate.decision import refusal
 from ssh_guard.readonly.classify import MAX_COMMAND_BYTES
 from ssh_guard.shell import tree
 from ssh_guard.shell.errors import ShellError
@@ -38,7 +38,7 @@ def check_values(runbook: Runbook, given: dict[str, str]) -> dict[str, str]:
             hint = f"Its parameters are: {', '.join(runbook.parameters) or 'none'}."
             raise ConfigError(f"{runbook.name} has no parameter {name[:80]!r}", hint)
         if problem := Pattern(runbook.parameters[name]).problem_with(value):
-            raise NotAllowed(Decision(REFUSE, f"the value of {name} {problem}"))
+            raise refusal(f"the value of {name} {problem}")
     return {name: each.default for name, each in runbook.parameters.items() if each.default is not None} | given
 
 
@@ -77,7 +77,7 @@ class Template:
         for mark in self._leading:
             if by_mark[mark].startswith("-") and not self._patterns[mark].offers_options:
                 reason = f"the value of {self._names[mark]} would be an option, and its pattern offers none"
-                raise NotAllowed(Decision(REFUSE, reason))
+                raise refusal(reason)
         if not by_mark:
             return self._text
         marks = re.compile(f"({'|'.join(by_mark)})")

@@ -15,7 +15,7 @@ from ssh_guard.gate import handling
 from ssh_guard.gate import run as gate
 from ssh_guard.gate.callers import is_person
 from ssh_guard.gate.capture import DEFAULT_LIMIT, Capture
-from ssh_guard.gate.decision import REFUSE, Decision, NotAllowed
+from ssh_guard.gate.decision import refusal
 from ssh_guard.gate.permission import permit
 from ssh_guard.gate.plan import CommandPlan, Shared
 from ssh_guard.gate.request import Request
@@ -115,7 +115,7 @@ def run(request: RunbookRequest, on_step: Callable[[Outcome], object] = lambda _
                 and outcome.step.confirm
                 and not (request.confirm and request.confirm(outcome.step, outcome.plan))
             ):
-                raise NotAllowed(Decision(REFUSE, f"{outcome.step.name!r} was not confirmed"))
+                raise refusal(f"{outcome.step.name!r} was not confirmed")
             _run_step(request, outcome, result)
             on_step(outcome)
             if outcome.status != OK:
