@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from ssh_guard.gate.result import Result
 
 _LEADS = {"refused": "refused: ", "approval_required": "approval required: "}
+_RECEIPT_END = 100
 
 
 def say_how_it_ended(result: Result, nothing_happened: str = "Nothing ran.") -> None:
@@ -23,6 +24,17 @@ def say_ending(error_kind: str | None, reason: str | None, hint: str | None, not
             line += f" {nothing_happened}"
         output.say(line)
     output.say(hint)
+
+
+def receipt(result: Result) -> str:
+    """Shows a caller whose own shell has expanded a part of the command, or kept it back."""
+    host, command = result.request.host, result.request.command
+    if not (host and command):
+        return ""
+    command = result.redact(command)
+    if len(command) > 2 * _RECEIPT_END:
+        command = f"{command[:_RECEIPT_END]} … {command[-_RECEIPT_END:]}"
+    return f"received for {result.redact(host)}: {command}"
 
 
 def masking_notice(count: int) -> str:

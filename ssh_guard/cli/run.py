@@ -93,6 +93,10 @@ class _PlainReport:
             from ssh_guard.cli.reports import masking_notice
 
             result.notices.append(masking_notice(result.masked))
+        if (result.reason or result.hint) and not (plan or self._is_quiet or result.interrupted):
+            from ssh_guard.cli.reports import receipt
+
+            result.notices.append(receipt(result))
         if result.reason or result.hint or result.notices:
             from ssh_guard.cli.reports import say_how_it_ended
 

@@ -57,6 +57,24 @@ def test_a_write_is_refused_whole_with_no_word_of_a_bypass(guard, web, tmp_path)
     assert all(line.startswith(b"ssh-guard: ") for line in done.stderr.splitlines())
 
 
+def test_a_call_that_goes_wrong_shows_what_was_received(guard, web, sshd):
+    guard.add_host("down", sshd.host_file(SSH_PORT=free_port()))
+    for host, command, shown in [
+        ("web", "frobnicate\nid", r"frobnicate\nid"),
+        ("down", "uptime", "uptime"),
+        ("web", "exit 127", "exit 127"),
+        ("web", "frobnicate --password=hunter2-xyzzy", "frobnicate --password=[MASKED-BY-SSH-GUARD]"),
+        ("web", "frobnicate" + " a" * 500, f"frobnicate{' a' * 45} … {' a' * 50}"),
+    ]:
+        done = guard("run", host, command)
+        assert (done.stdout, done.stderr.decode().splitlines()[-1]) == (b"", f"ssh-guard: received for {host}: {shown}")
+    assert guard("run", "web", "false").stderr == b""
+    assert b"received" not in guard("run", "--quiet", "web", "frobnicate").stderr
+    dry = guard("run", "--dry-run", "web", "frobnicate", "now")
+    lines = [line.split() for line in dry.stdout.decode().splitlines()]
+    assert ["host:", "web"] in lines and ["command:", "frobnicate", "now"] in lines and b"received" not in dry.stderr
+
+
 def test_a_project_cannot_widen_its_own_host(guard, web, sshd, tmp_path):
     extra = f'-o "ProxyCommand=touch {tmp_path}/local"'
     guard.add_host("web", sshd.host_file(SSH_ACCESS="read-write", SSH_SUDO="yes", SSH_EXTRA_OPTS=extra))
