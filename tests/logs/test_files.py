@@ -83,7 +83,7 @@ def test_what_cannot_be_read_is_an_error(guard, web, log, tmp_path):
     for source, words in [(tmp_path / "none", "No such file"), (tmp_path, "a directory"), (broken, "end of file")]:
         done = guard("logs", "web", source, "--grep", "x", "--json")
         answer = json.loads(done.stdout)
-        assert (done.returncode, answer["error_kind"], answer["entries"]) == (255, "config", None)
+        assert (done.returncode, answer["error_kind"], answer["entries"]) == (1, None, None)
         assert words in answer["reason"]
 
 

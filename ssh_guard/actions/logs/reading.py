@@ -57,9 +57,13 @@ def read_logs(
         reads.permit(f"{CLOCK}; {source.probe()}; {source.read(EVERY_LINE.grep)}", dry_run=request.dry_run)
         if not request.dry_run:
             reading = _Reading(request, Server(reads, result.notices), report, request.query.pattern(deadline))
-            with _ticking(lambda: progress and reading.has_begun and progress(reading.status())):
-                reading.carry_out(source)
-            result.exit_code = 0
+            try:
+                with _ticking(lambda: progress and reading.has_begun and progress(reading.status())):
+                    reading.carry_out(source)
+                result.exit_code = 0
+            except SourceError as error:
+                result.exit_code = 1
+                result.reason, result.hint = result.redact(error.reason), result.redact(error.hint) or None
 
     handling.handle(request, action)
     return report
