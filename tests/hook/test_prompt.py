@@ -32,7 +32,7 @@ def hook(setup, command, fields=None, **variables):
 
 def after_yes(setup, command=WRITE):
     reply = json.loads(hook(setup, command).stdout)["hookSpecificOutput"]
-    assert reply["permissionDecision"] == "ask"
+    assert (reply["hookEventName"], reply["permissionDecision"]) == ("PreToolUse", "ask")
     assert "| echo ran >> runs" in reply["permissionDecisionReason"]
     return reply["updatedInput"]["command"]
 

@@ -27,6 +27,11 @@ def test_print_settings_changes_nothing(project, home):
     assert contents(home) == {}
 
 
+def test_a_hook_that_fails_is_registered_to_block():
+    (entry,) = CLAUDE_CODE.settings()["hooks"]["PreToolUse"]
+    assert [hook["onFailure"] for hook in entry["hooks"]] == ["block"]
+
+
 def test_a_second_install_changes_nothing(installed):
     for name in ("web.env", "_template.env"):
         (installed / "ssh/hosts" / name).write_text("SSH_HOST=mine\n")

@@ -1,11 +1,14 @@
 """Approval in the client's dialog, and at a terminal where it has none."""
 
 import os
+from unittest import mock
 
+import anyio
 import pytest
 from mcp_types import ElicitResult, ErrorData
 
 from ssh_guard.gate import approvals
+from ssh_guard.mcp import approval
 
 WRITE = {"host": "staged", "command": "echo ran >> runs"}
 YES = ElicitResult(action="accept", content={"approve": True})
@@ -54,6 +57,12 @@ def test_all_but_a_yes_runs_nothing(site, protocol):
     person.answer = YES
     assert "denied" in call("run_write", host="staged", command="touch made0")["reason"]
     assert (len(person.shown), site.files()) == (len(answers), set())
+
+
+def test_a_dialog_that_nobody_answers_has_expired_and_is_not_declined(monkeypatch):
+    monkeypatch.setattr(approvals, "ANSWER_SECONDS", 0.01)
+    context = mock.Mock(**{"session.elicit_form": lambda *_: anyio.sleep_forever()})
+    assert approval.settle(None, anyio.run(approval.ask, context, mock.Mock())) == ("expired", None)
 
 
 def test_a_client_whose_dialog_fails_falls_back(site):

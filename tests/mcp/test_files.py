@@ -67,6 +67,18 @@ def test_transfers_stay_within_the_project_and_the_given_hosts(site):
     assert site.files() == {"put", "copied"}
 
 
+def test_a_path_or_pattern_stays_text(site):
+    name = "a';touch made;'$(touch made)`touch made`"
+    (site.directory / name).write_text(f"{name}\n")
+    call = site.connect()
+    assert name in call("read_file", host="lab", path=name)["text"]
+    assert name in call("logs", host="lab", source=f"./{name}", grep="';touch made;'")["text"]
+    assert name in call("search_files", host="lab", path=name, pattern="';touch made;'")["text"]
+    assert call("run", host="lab", command="true", cwd=name)["executed"] is False
+    assert call("logs", host="lab", source="./missing")["error_kind"] == "failed"
+    assert site.files() == {name}
+
+
 def test_logs(site):
     lines = ["INFO started", "ERROR no route to shard 1", "ERROR no route to shard 2"]
     path = site.directory / "app.log"

@@ -81,6 +81,12 @@ def test_a_frozen_master_is_replaced(client, monkeypatch):
         os.kill(pid, signal.SIGKILL)
 
 
+def test_an_idle_master_asks_whether_the_server_is_alive(serve):
+    client = serve(config="LogLevel DEBUG1")
+    client.run("true")
+    eventually(lambda: "rtype keepalive@openssh.com" in client.server.log())
+
+
 def test_a_slow_login_shell_keeps_its_master(serve, monkeypatch):
     client = serve(config='ForceCommand sleep 0.5; eval "$SSH_ORIGINAL_COMMAND"')
     monkeypatch.setattr(session, "PATIENCE_SECONDS", 0.1)
