@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from operator import itemgetter
+
 from ssh_guard.gate import masking
 from ssh_guard.gate.masking import MARKER
 from ssh_guard.gate.masking.names import CERTAIN, secrecy_of_label
@@ -17,9 +19,11 @@ def mask_cells(columns: list[str], rows: Rows) -> int:
     count = 0
     for index, column in enumerate(columns):
         # One search of a whole column is much cheaper than one of each cell, and mostly finds nothing.
-        is_suspect = masking.has_secret("\n".join(filter(None, (row[index] for row in rows))))
+        is_suspect = masking.has_secret("\n".join(filter(None, map(itemgetter(index), rows))))
         level = _secrecy(column)
         is_value = is_value_column(_bytes(column)) or (len(columns) == 2 and index == 1)
+        if not (is_suspect or level or is_value):
+            continue
         for row in rows:
             cell = row[index]
             if not cell:

@@ -17,18 +17,24 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-# Half of paramiko's import goes on this optional package, which serves only `Match exec` in an SSH config.
-if not TYPE_CHECKING:
-    sys.modules.setdefault("invoke", None)
-
-from paramiko import Message, SFTPAttributes, SFTPClient, SSHException, sftp
-from paramiko.sftp import int64
-
 from ssh_guard.heap import keep_freed_blocks
+from ssh_guard.lean_imports import without_init
 from ssh_guard.transport.control import Control, client_command
 from ssh_guard.transport.deadline import Deadline
 from ssh_guard.transport.endpoint import Endpoint, Places
 from ssh_guard.transport.errors import TransportError, cannot_start_ssh
+
+# paramiko would import this optional package, which serves only `Match exec` in an SSH config.
+if not TYPE_CHECKING:
+    sys.modules.setdefault("invoke", None)
+# The rest of paramiko, with its cryptography, takes longer to import than a small file takes to copy.
+with without_init("paramiko"):
+    from paramiko import sftp
+    from paramiko.message import Message
+    from paramiko.sftp import int64
+    from paramiko.sftp_attr import SFTPAttributes
+    from paramiko.sftp_client import SFTPClient
+    from paramiko.ssh_exception import SSHException
 
 Sink = Callable[[bytes], object]
 

@@ -16,10 +16,11 @@ Kind = Literal["word", "quoted", "string", "number", "symbol", "end", "command"]
 
 # Control characters end a comment for some readers only. In some encodings, a character swallows the next byte.
 _TREACHEROUS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\r(?!\n)|[^\x00-\x7f][\\`]")
-_LETTER = r"A-Za-z_\x80-\U0010ffff"
-_WORD = re.compile(rf"[{_LETTER}][{_LETTER}0-9$]*")
+# As a range, all that is not ASCII takes `re` 4 ms to compile, each time that it is named.
+_LETTER = r"[A-Za-z_]|[^\x00-\x7f]"
+_WORD = re.compile(rf"(?:{_LETTER})(?:{_LETTER}|[0-9$])*")
 _NUMBER = re.compile(r"0x[0-9a-fA-F]+|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
-_DOLLAR_QUOTE = re.compile(rf"\$(?:[{_LETTER}][{_LETTER}0-9]*)?\$")
+_DOLLAR_QUOTE = re.compile(rf"\$(?:(?:{_LETTER})(?:{_LETTER}|[0-9])*)?\$")
 _LINE_COMMENT = re.compile("--")
 _MYSQL_LINE_COMMENT = re.compile(r"#|--(?![^ \t\r\n])")
 _COMMENT_MARK = re.compile(r"/\*|\*/")
