@@ -1,8 +1,10 @@
 """An incident report: what was done where, what may have changed, and what was stopped."""
 
 from collections import Counter, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
+from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 from ssh_guard.gate.audit import STARTED
@@ -15,6 +17,7 @@ _COUNTED = ("host", "client", "decision", "outcome")
 # An answer names a command, but runs nothing. The call that uses it has a record of its own.
 _ANSWERS = ("approve", "deny")
 _SECTIONS = ("changes", "stopped", "timeline")
+_key_of = itemgetter("id", "host")
 
 
 def incident_report(query: Query, damage: Damage, last: int | None = None) -> dict[str, Any]:
@@ -31,14 +34,20 @@ def summarise(records: Iterable[Record]) -> dict[str, Any]:
     listed: dict[str, deque[Record]] = {name: deque(maxlen=LISTED) for name in _SECTIONS}
     totals: Counter[str] = Counter()
     first = None
-    for call in _calls(records):
-        first = min(first or call["time"], call["time"])
+    calls = _calls(records)
+    while batch := list(islice(calls, LISTED)):  # So that most loops are Counter's and deque's own.
+        earliest = min(map(itemgetter("time"), batch))
+        first = min(first or earliest, earliest)
         for name, counter in counts.items():
-            value = call[name] or "none"
-            counter[value if value in counter or len(counter) < _MOST_NAMES else "(others)"] += 1
-        for section in _sections_of(call):
-            listed[section].append(call)
-            totals[section] += 1
+            for value, count in Counter(map(itemgetter(name), batch)).items():
+                value = value or "none"
+                counter[value if value in counter or len(counter) < _MOST_NAMES else "(others)"] += count
+        listed["timeline"] += batch
+        totals["timeline"] += len(batch)
+        for call in batch:
+            if section := _section_of(call):
+                listed[section].append(call)
+                totals[section] += 1
     return {
         "from": first,
         "to": max((call["time"] for call in listed["timeline"]), default=None),
@@ -51,27 +60,28 @@ def summarise(records: Iterable[Record]) -> dict[str, Any]:
     }
 
 
-def _calls(records: Iterable[Record]) -> Iterable[Record]:
+def _calls(records: Iterable[Record]) -> Iterator[Record]:
     """A start with no end is a call too, whose outcome nobody knows."""
     unfinished: dict[tuple[str, str], Record] = {}
     for record in records:
-        key = record["id"], record["host"]
         if record["outcome"] != STARTED:
-            unfinished.pop(key, None)
+            if unfinished:
+                unfinished.pop(_key_of(record), None)
             yield record
         else:
-            unfinished[key] = record
+            unfinished[_key_of(record)] = record
             if len(unfinished) > _MOST_NAMES:
                 yield unfinished.pop(next(iter(unfinished)))
     yield from unfinished.values()
 
 
-def _sections_of(call: Record) -> tuple[str, ...]:
+def _section_of(call: Record) -> str | None:
+    """Beside the timeline, which has every call."""
     if call.get("dry_run"):
-        return ("timeline",)
+        return None
     if call["decision"] in ("refuse", "block", "ask"):
-        return "timeline", "stopped"
-    if call["action"] in _ANSWERS:
-        return ("timeline",)
+        return "stopped"
+    if call["verdict"] == READ or call["action"] in _ANSWERS:
+        return None
     may_have_run = call["outcome"] == STARTED or call.get("executed", False) is not False
-    return ("timeline", "changes") if may_have_run and call["verdict"] != READ else ("timeline",)
+    return "changes" if may_have_run else None
