@@ -37,6 +37,10 @@ class Client:
     def greet(self, revision: str) -> None:
         pass
 
+    def expects_query(self) -> bool:
+        """Only a hint of what to load."""
+        return False
+
     def order(self) -> Order:
         return Order(self._command, _PLAIN_SECONDS)
 

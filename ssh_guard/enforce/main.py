@@ -32,6 +32,8 @@ def _serve(client: Client, policy: Policy) -> int:
     from ssh_guard.enforce.judging import Refusal, judge
     from ssh_guard.enforce.relay import Relay
 
+    if client.expects_query():
+        import ssh_guard.readonly.languages.sql.queries  # noqa: F401
     order = client.order()
     ready = child.await_event(b"ready")
     if ready is None:

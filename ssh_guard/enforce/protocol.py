@@ -38,8 +38,12 @@ class Helper(Client):
         for stream in STDOUT, STDERR:
             send(stream, b"%b ready bash %d locked %b\n" % (launcher.GREETING, os.getpid(), revision.encode()))
 
+    def expects_query(self) -> bool:
+        return self._read_tag().endswith(launcher.QUERY_COMING)
+
     def order(self) -> Order:
-        self._tag, head, directory, script = (self._line() for _ in range(4))
+        self._read_tag()
+        head, directory, script = (self._line() for _ in range(3))
         try:
             verb, seconds, has_input, sums, code = head.split(b" ", 4)
             if verb != b"run" or sums != launcher.sums_of(verb, seconds, code, directory, script):
@@ -85,6 +89,10 @@ class Helper(Client):
     def time_out(self, seconds: int) -> int:
         self.tell(b"deadline", b"%d" % seconds)
         return TIMED_OUT
+
+    def _read_tag(self) -> bytes:
+        self._tag = self._tag or self._line()
+        return self._tag
 
     def _line(self) -> bytes:
         while (end := self._received.find(b"\n")) < 0:

@@ -67,7 +67,7 @@ class Link:
             return
         self._endpoint = endpoint_of(self.host)
         self._early = Session(self._endpoint, places(), timeout=self._request.timeout, cancellation=self._cancellation)
-        self._early.open_early()
+        self._early.open_early(coming=self._request.command)
 
     def plan(self, command: str) -> CommandPlan:
         if command not in self._plans:

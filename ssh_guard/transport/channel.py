@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ssh_guard.transport.errors import TransportError
-from ssh_guard.transport.launcher import LAUNCHER, StreamReader, new_tag
+from ssh_guard.transport.launcher import LAUNCHER, QUERY_COMING, StreamReader, new_tag
 from ssh_guard.transport.mux import MasterSession
 
 TYPE_CHECKING = False
@@ -22,8 +22,11 @@ class Channel:
 
     __slots__ = ("_open", "_stdin", "_tag_line", "_unsent", "events", "pty", "session", "stderr", "stdout")
 
-    def __init__(self, socket_path: str, *, pty: bool = False, start: type[MasterSession] = MasterSession) -> None:
-        tag = new_tag()
+    def __init__(
+        self, socket_path: str, *, pty: bool = False, start: type[MasterSession] = MasterSession, coming: str = ""
+    ) -> None:
+        """`coming` is the command that the session is for, if that is known. None of it is sent."""
+        tag = new_tag() + (QUERY_COMING if "select " in coming.lower() else b"")
         self.pty = pty
         self.stdout, self.stderr = StreamReader(tag), StreamReader(tag)
         self.events = (self.stdout if pty else self.stderr).events

@@ -121,6 +121,8 @@ LAUNCHER = f"""exec /bin/sh -c '{_BOOT}' {PROTOCOL} '{_SUPERVISOR}' 'eval "$sg_m
 _TAG_START = b"\x1e"
 # Put together on the server, so that a start-up file which echoes the launcher does not print it.
 GREETING = b"<ssh-guard>"
+# Ends the tag of a session that will probably bring a query. A locked server then loads sqlglot while the client does.
+QUERY_COMING = b"-query"
 _LONGEST_DEADLINE_SECONDS = 10**8
 
 

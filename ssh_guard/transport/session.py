@@ -123,14 +123,14 @@ class Session:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def open_early(self, *, pty: bool = False) -> None:
+    def open_early(self, *, pty: bool = False, coming: str = "") -> None:
         """Have the launcher start while the caller decides, if there is a master. Signs in nowhere and runs nothing."""
         if self._channel is None and self._control.is_current():
             if _spares and (spare := _spares.take(self._control.socket_path)):
                 self._channel, self._is_spare = spare, True
                 return
             try:
-                self._channel = self._new_channel(pty)
+                self._channel = Channel(self._control.socket_path, pty=pty, coming=coming)
             except TransportError:
                 pass  # `run` meets the same fault, and reports it.
 

@@ -24,7 +24,7 @@ class SideSession(Session):
         self._socket_path = socket_path
         self._last: Channel | None = None
 
-    def open_early(self, *, pty: bool = False) -> None:
+    def open_early(self, *, pty: bool = False, coming: str = "") -> None:
         pass
 
     def _ensure_master(self) -> None:
