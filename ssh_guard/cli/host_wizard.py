@@ -51,12 +51,8 @@ def choice(question: str, choices: dict[str, str], default: str) -> str:
 
 
 def agrees(question: str, default: bool, *preamble: str) -> bool:
-    while (answer := line(f"{question} (y/n)", "y" if default else "n", *preamble).lower()) not in (
-        "y",
-        "yes",
-        "n",
-        "no",
-    ):
+    usual = "y" if default else "n"
+    while (answer := line(f"{question} (y/n)", usual, *preamble).lower()) not in ("y", "yes", "n", "no"):
         preamble = ()
     return answer.startswith("y")
 

@@ -8,7 +8,7 @@ from ssh_guard.actions.inspection.inspecting import inspect as inspect_host
 from ssh_guard.cli import output
 from ssh_guard.cli.prompts import accept_key
 from ssh_guard.cli.reports import masking_notice, say_how_it_ended
-from ssh_guard.cli.runbook_options import values_in
+from ssh_guard.cli.runbook_options import values_given
 from ssh_guard.gate.result import Result
 from ssh_guard.run_options import Arguments
 
@@ -46,10 +46,7 @@ def _request(parsed: Arguments, project: str | None) -> InspectRequest:
     request.timeout = parsed.seconds("--timeout") or request.timeout
     request.max_age = 0 if parsed.text("--max-age") == "0" else parsed.seconds("--max-age")
     request.accept_key = accept_key
-    try:
-        request.values = values_in(parsed.values.get("--param", []))
-    except ValueError as error:
-        parsed.object(str(error))
+    request.values = values_given(parsed)
     return request
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS, Option, Verb
+from ssh_guard.run_options import DEFAULT_TIMEOUT_SECONDS, Arguments, Option, Verb
 from ssh_guard.run_options import OPTIONS as RUN_OPTIONS
 
 _OPTIONS = (
@@ -41,3 +41,11 @@ def values_in(pairs: list[str]) -> dict[str, str]:
     if len(values) < len(pairs) or not all("=" in pair for pair in pairs):
         raise ValueError("--param takes NAME=VALUE, once for each name")
     return values
+
+
+def values_given(parsed: Arguments) -> dict[str, str]:
+    try:
+        return values_in(parsed.values.get("--param", []))
+    except ValueError as error:
+        parsed.object(str(error))
+        return {}

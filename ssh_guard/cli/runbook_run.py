@@ -8,7 +8,7 @@ from ssh_guard.actions.runbooks import reports, running
 from ssh_guard.actions.runbooks.model import Step
 from ssh_guard.cli import output, prompts
 from ssh_guard.cli.reports import masking_notice, say_how_it_ended
-from ssh_guard.cli.runbook_options import values_in
+from ssh_guard.cli.runbook_options import values_given
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.gate.decision import NotAllowed
 from ssh_guard.gate.plan import CommandPlan
@@ -46,13 +46,7 @@ def run(parsed: Arguments, project: str | None) -> int:
 def _request(parsed: Arguments, project: str | None) -> running.RunbookRequest:
     if len(parsed.operands) != 1:
         parsed.object("give one runbook's NAME")
-    request = running.RunbookRequest("".join(parsed.operands[:1]), parsed.text("--host"), {}, project)
-    try:
-        request = running.RunbookRequest(
-            request.name, request.host, values_in(parsed.values.get("--param", [])), project
-        )
-    except ValueError as error:
-        parsed.object(str(error))
+    request = running.RunbookRequest("".join(parsed.operands[:1]), parsed.text("--host"), values_given(parsed), project)
     request.timeout = parsed.seconds("--timeout") or request.timeout
     request.dry_run, request.expect_plan = "--dry-run" in parsed, parsed.text("--expect-plan")
     request.confirm, request.accept_key = _confirm, prompts.accept_key

@@ -161,7 +161,7 @@ def _from_stdin() -> str:
 
 
 def _destination(host: Host) -> str:
-    return host.address + (f" through {', '.join(jump.address for jump in host.jumps)}" if host.jumps else "")
+    return host.address + (f" through {host.via}" if host.jumps else "")
 
 
 def _report(host: Host, kind: str) -> dict[str, object]:

@@ -91,12 +91,20 @@ class Host:
         return values.join_address(self.declared)
 
     @property
+    def hops(self) -> list[Host]:
+        return [*self.jumps, self]
+
+    @property
+    def via(self) -> str:
+        return ", ".join(jump.address for jump in self.jumps)
+
+    @property
     def terms(self) -> dict[str, str]:
         """What trust covers. The route is a part of the address: behind another jump host, it is another machine."""
         terms = {key: value for key, value in self.declared.items() if not KEYS[key].secret}
         terms.pop("SSH_DESCRIPTION", None)
         if self.jumps:
-            terms["route"] = ", ".join(jump.address for jump in self.jumps)
+            terms["route"] = self.via
         if self.replaces:
             terms["replaces"] = self.replaces
         return terms

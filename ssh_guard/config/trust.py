@@ -16,7 +16,7 @@ FORMAT = 1
 
 
 def is_trusted(path: str, terms: dict[str, str]) -> bool:
-    header = f'format = {FORMAT}\ndigest = "{_digest_of(terms)}"\n'.encode()
+    header = f'format = {FORMAT}\ndigest = "{digest_of(terms)}"\n'.encode()
     try:
         with open(_record_path(path), "rb") as record:
             return record.read(len(header)) == header
@@ -29,7 +29,7 @@ def accept(path: str, terms: dict[str, str]) -> None:
 
     from ssh_guard.atomic import write_file
 
-    record = {"format": FORMAT, "digest": _digest_of(terms), "file": _identity(path), "terms": terms}
+    record = {"format": FORMAT, "digest": digest_of(terms), "file": _identity(path), "terms": terms}
     try:
         write_file(_record_path(path), tomli_w.dumps(record).encode(errors="replace"))
     except OSError as error:
@@ -72,7 +72,7 @@ def _read(record_path: str) -> dict[str, object]:
         return {}
 
 
-def _digest_of(terms: dict[str, str]) -> str:
+def digest_of(terms: dict[str, str]) -> str:
     return digest(*(part for term in sorted(terms.items()) for part in term))
 
 

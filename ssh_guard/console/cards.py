@@ -10,7 +10,7 @@ from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.hosts import Host, Hosts
 from ssh_guard.config.selection import select
 from ssh_guard.console.rendering import Reply, render
-from ssh_guard.gate.endpoints import lease_on
+from ssh_guard.gate.endpoints import lease_on, route_to
 from ssh_guard.gate.limits import Limits, limits_in
 from ssh_guard.transport.errors import TransportError
 
@@ -39,10 +39,10 @@ class Cards:
 
     def _card(self, host: Host, limits: Limits, needs_trust: bool) -> Reply:
         try:
-            route = host_directory.route_to(host)
+            route = route_to(host)
             facts: dict[str, Any] = host_directory.summary(host, limits)
             is_pinned, fingerprints = host_directory.keys_on(route)
-            lease = lease_on([*host.jumps, host])
+            lease = lease_on(host.hops)
         except (ConfigError, TransportError) as error:
             return _broken(host.name, error)
         terms, check, tested = self._checks.get(host.path, ({}, None, 0))

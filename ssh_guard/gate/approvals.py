@@ -59,7 +59,7 @@ class Waiting:
             {
                 "name": host.name,
                 "address": host.address,
-                "via": ", ".join(jump.address for jump in host.jumps),
+                "via": host.via,
                 "environment": host.settings.get("SSH_ENVIRONMENT", ""),
                 "directory": host.settings.get("SSH_REMOTE_PATH", ""),
             }

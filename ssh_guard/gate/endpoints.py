@@ -7,7 +7,7 @@ import os
 from ssh_guard.config import paths
 from ssh_guard.config.ssh_options import options_in
 from ssh_guard.gate import secrets
-from ssh_guard.gate.decision import REFUSE, Decision, NotAllowed
+from ssh_guard.gate.decision import refusal
 from ssh_guard.transport import lease as leases
 from ssh_guard.transport.endpoint import Endpoint, Places
 from ssh_guard.transport.errors import TransportError
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     from ssh_guard.config.hosts import Host
     from ssh_guard.config.secrets.catalog import Ask
+    from ssh_guard.transport.route import Route
 
 
 def places() -> Places:
@@ -29,12 +30,20 @@ def endpoint_of(host: Host, ask: Ask | None = None, *, own: bool = False) -> End
 
     A locked host is reached with its locked key, unless the person's `own` access is wanted.
     """
-    way = endpoints_along([*host.jumps, host], ask, own=own)
+    way = endpoints_along(host.hops, ask, own=own)
     if own and host.is_locked and not (way[-1].key_path or way[-1].password or "SSH_OWN_KEYS" in host.settings):
         reason = f"{host.name} is locked, so this needs the person's own access, and none is set"
         raise TransportError("auth", reason, f"A person can set SSH_KEY_PATH or SSH_OWN_KEYS=yes in {host.path}.")
     use_lease(way, lease_along(way))
     return way[-1]
+
+
+def route_to(host: Host) -> Route:
+    """As ssh sees the host, with the user's SSH config applied. It connects to nothing."""
+    from ssh_guard.transport.deadline import Deadline
+    from ssh_guard.transport.route import resolve
+
+    return resolve(endpoint_of(host), places(), Deadline(30))
 
 
 def own_endpoint_of(host: Host, *, with_person: bool) -> Endpoint:
@@ -67,7 +76,7 @@ def require_open(endpoint: Endpoint, required: bool) -> None:
     if required and not endpoint.opening:
         reason = f"policy lets an agent use {endpoint.name} only while a person has it open"
         hint = f"Ask a person to run, at their own terminal: ssh-guard open {endpoint.name} --for 1h"
-        raise NotAllowed(Decision(REFUSE, reason, hint))
+        raise refusal(reason, hint)
 
 
 def endpoints_along(hops: Sequence[Host], ask: Ask | None = None, *, own: bool = False) -> list[Endpoint]:

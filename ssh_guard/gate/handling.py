@@ -66,10 +66,10 @@ def resolve(name: str, result: Result) -> Host:
 def receive(host: Host, result: Result) -> Host:
     """Make the request one for this host, and have the host's secrets masked."""
     result.host_name = host.name
-    for hop in (*host.jumps, host):
+    for hop in host.hops:
         for key, value in hop.declared.items():
             if KEYS[key].secret:
                 masking.remember(value)
-    result.notices += [notice for hop in (*host.jumps, host) for notice in hop.notices]
+    result.notices += [notice for hop in host.hops for notice in hop.notices]
     result.notices += secrets.watch(host)
     return host

@@ -150,11 +150,9 @@ class Directory:
         self._save()
 
     def _ask_ssh(self, path: str) -> Place:
-        from ssh_guard.gate.endpoints import endpoint_of, places
-        from ssh_guard.transport import route
-        from ssh_guard.transport.deadline import Deadline
+        from ssh_guard.gate.endpoints import route_to
 
-        found = route.resolve(endpoint_of(self._load(path)), places(), Deadline(30))
+        found = route_to(self._load(path))
         self._stamps.update(found.config_stamps)
         return _plain(found.hostname), found.port, found.jump.address if found.jump else ""
 

@@ -232,4 +232,4 @@ def sudo_of(host: Host) -> Sudo:
 
 
 def route_of(host: Host) -> list[str]:
-    return [hop.address for hop in (*host.jumps, host)]
+    return [hop.address for hop in host.hops]

@@ -29,12 +29,13 @@ def hosts_in(text: str, *, takes_bare_name: bool = False) -> list[str]:
     if HOLE in authority or "\\" in authority or "{" in authority:
         return [authority]  # It could be any host, and matches nothing.
     authority = authority.rpartition("@")[2].lower()
-    if _address(authority):
+    if _is_address(authority):
         return [authority]
     if "[" in authority:
         before, _, rest = authority.partition("[")
         inside, _, after = rest.partition("]")
-        return [*hosts_in(before), inside, *hosts_in(after)] if _address(inside) and "[" not in after else [authority]
+        is_whole = _is_address(inside) and "[" not in after
+        return [*hosts_in(before), inside, *hosts_in(after)] if is_whole else [authority]
     # `--resolve a:443:b,c` and socat's `TCP:a:80` name hosts further on.
     pieces = authority.replace(",", ":").split(":")
     return [
@@ -51,10 +52,10 @@ def is_within(host: str, places: list[str]) -> bool:
     places = [*places, *(_LOOPBACK if "localhost" in places else ())]
     if "*" in places:
         return True
-    if _address(host):
+    if _is_address(host):
         from ipaddress import ip_address, ip_network
 
-        networks = [ip_network(place, strict=False) for place in places if _address(place.partition("/")[0])]
+        networks = [ip_network(place, strict=False) for place in places if _is_address(place.partition("/")[0])]
         if any(ip_address(host) in network for network in networks):
             return True
     is_name = host.replace(".", "").replace("-", "").replace("_", "").isalnum()
@@ -70,7 +71,7 @@ def _is_port(text: str) -> bool:
     return text.isdecimal() and len(text) <= 5 and int(text) <= _HIGHEST_PORT
 
 
-def _address(text: str) -> bool:
+def _is_address(text: str) -> bool:
     if not (text.count(":") > 1 or (text.count(".") == 3 and _is_numeric(text))):
         return False
     from ipaddress import ip_address

@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 
 from ssh_guard.config.errors import ConfigError
+from ssh_guard.config.host_file import has_control_character
 from ssh_guard.config.secrets import catalog as catalogs
 from ssh_guard.config.secrets.binding import slot_of
 from ssh_guard.gate import masking
@@ -150,21 +151,14 @@ def delete(host: Host, kind: str | None = None) -> int:
     return store.delete(is_meant)
 
 
-def forget(host: Host) -> int:
-    """Delete all that was stored through the host's file, also for addresses that it had before."""
-    from ssh_guard.config.secrets import store
-
-    return store.delete(lambda _, entry: entry["file"] == host.path)
-
-
 def _store(host: Host, values: Mapping[str, str], ask: Ask | None) -> None:
     from ssh_guard.config.secrets import store, written
 
-    via = ", ".join(jump.address for jump in host.jumps)
     for kind, value in values.items():
         _check_value(kind, value)
         masking.remember(value)
-        description = {"kind": kind, "host": host.name, "file": host.path, "address": host.address, "via": via}
+        description = {"kind": kind, "host": host.name, "file": host.path, "address": host.address}
+        description["via"] = host.via
         store.put(slot_of(host, kind, host.jumps), description, value, masking.sketch_of, ask)
     # In one step, so that no draft of the file holds a password.
     if replaced := {FILE_KEYS[kind]: old for kind in values if (old := _written(host, kind))}:
@@ -174,7 +168,7 @@ def _store(host: Host, values: Mapping[str, str], ask: Ask | None) -> None:
 def _check_value(kind: str, value: str) -> None:
     if not value:
         raise ConfigError(f"the {name_of(kind)} is empty")
-    if any((letter < " " and letter != "\t") or letter == "\x7f" for letter in value):
+    if has_control_character(value):
         raise ConfigError(f"the {name_of(kind)} holds a line break or another control character")
     if len(value.encode()) > LONGEST_BYTES:
         raise ConfigError(f"the {name_of(kind)} is longer than the limit of {LONGEST_BYTES} bytes")
@@ -202,7 +196,7 @@ def _stored_for(host: Host, jumps: Sequence[Host]) -> Iterator[tuple[str, Entry]
 
 
 def _way_to(host: Host) -> list[tuple[Host, Sequence[Host]]]:
-    return [(hop, host.jumps[:index]) for index, hop in enumerate([*host.jumps, host])]
+    return [(hop, host.jumps[:index]) for index, hop in enumerate(host.hops)]
 
 
 def _held(host: Host, jumps: Sequence[Host]) -> Mapping[str, str]:

@@ -12,7 +12,7 @@ from ssh_guard.gate.callers import client
 from ssh_guard.gate.decision import REFUSE, Decision, NotAllowed, refusal_of_host, strictest
 from ssh_guard.gate.limits import limits_of
 from ssh_guard.gate.masking import Masker
-from ssh_guard.gate.plan import CommandPlan
+from ssh_guard.gate.plan import CommandPlan, route_of
 from ssh_guard.gate.request import Request, RunRequest, ShellRequest
 from ssh_guard.gate.result import Result
 from ssh_guard.gate.run import carry_out
@@ -212,7 +212,7 @@ def refusal(reason: str, hint: str = _WAIT) -> NotAllowed:
 def _host_for(shared: Shared, callers_project: str | None, result: Result) -> Host:
     """Read afresh, so that a change of access or policy holds at once. A caller's own project can only add limits."""
     host = shared.host if shared.is_local else handling.resolve(shared.host.name, result)
-    if [hop.address for hop in (*host.jumps, host)] != [hop.address for hop in (*shared.host.jumps, shared.host)]:
+    if route_of(host) != route_of(shared.host):
         reason = f"the address of {host.name} has changed since this terminal was shared"
         raise refusal(reason, "Ask the user to share it anew.")
     for project in {shared.project, callers_project or shared.project}:

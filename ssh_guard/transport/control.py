@@ -24,6 +24,10 @@ def digest(value: object) -> str:
     return blake2b(ascii(value).encode(), digest_size=8).hexdigest()
 
 
+def socket_name(endpoint: Endpoint, places: Places) -> str:
+    return digest((endpoint.settings(), places.home, places.pins_directory))
+
+
 def stamp(path: str) -> Stamp:
     try:
         status = os.stat(path)
@@ -67,8 +71,7 @@ class Control:
 
     def __init__(self, endpoint: Endpoint, places: Places) -> None:
         self._directory = places.control_directory
-        name = digest((endpoint.settings(), places.home, places.pins_directory))
-        self.socket_path = os.path.join(self._directory, name)
+        self.socket_path = os.path.join(self._directory, socket_name(endpoint, places))
         self.lock_path = self.socket_path + ".lock"
         self._record_path = self.socket_path + ".record"
 

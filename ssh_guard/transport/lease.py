@@ -9,7 +9,7 @@ import os
 import time
 
 from ssh_guard import fastjson
-from ssh_guard.transport.control import digest, is_private
+from ssh_guard.transport.control import is_private, socket_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def directory_of(places: Places) -> str:
 
 def path_of(endpoint: Endpoint, places: Places) -> str:
     """`endpoint` is as its host file describes it, with no opening."""
-    return os.path.join(directory_of(places), digest((endpoint.settings(), places.home, places.pins_directory)))
+    return os.path.join(directory_of(places), socket_name(endpoint, places))
 
 
 def any_exist(places: Places) -> bool:

@@ -15,6 +15,7 @@ from ssh_guard.transport.control import Control, client_command
 from ssh_guard.transport.deadline import Deadline
 from ssh_guard.transport.errors import Cancelled, TransportError, cannot_start_ssh
 from ssh_guard.transport.master import connect
+from ssh_guard.transport.mux import LOST
 
 if TYPE_CHECKING:
     from ssh_guard.transport.crowd import Crowd
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 
 Sink = Callable[[bytes], object]
 
-_LOST = 255
 _KEPT_BYTES = 1024
 # The console reports a fault as its last line of output, and older versions then exit with 0.
 _FAULT = re.compile(
@@ -68,7 +68,7 @@ class ConsoleSession:
                 raise self._too_late() from None
             finally:
                 process.kill()
-        if status == _LOST:
+        if status == LOST:
             reason = f"the session on {name} ended before the command reported its exit status"
             hint = "It may have run, and was not repeated. Look at the device before you try again."
             raise TransportError("outcome_unknown", reason, hint, executed=None)

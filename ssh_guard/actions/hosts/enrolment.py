@@ -45,7 +45,7 @@ class Review:
         host = self.host
         lines = [f"{host.name} is {host.address}, from {host.path}"]
         if host.jumps:
-            lines.append(f"It is reached through {', '.join(jump.address for jump in host.jumps)}")
+            lines.append(f"It is reached through {host.via}")
         if host.key_path:
             lines.append(f"It signs in with the key {host.key_path}")
         if host.replaces:

@@ -13,7 +13,7 @@ from ssh_guard.config.hosts import Host, Hosts
 from ssh_guard.config.selection import Selection, labels
 from ssh_guard.gate import callers, masking, secrets
 from ssh_guard.gate.decision import refusal_of_host
-from ssh_guard.gate.endpoints import endpoint_of, places
+from ssh_guard.gate.endpoints import route_to
 from ssh_guard.gate.limits import Limits, limits_in, limits_of
 from ssh_guard.transport.errors import TransportError
 
@@ -104,13 +104,6 @@ def keys_on(route: Route) -> tuple[bool, list[str]]:
     from ssh_guard.transport.host_keys import fingerprints_on_record
 
     return fingerprints_on_record(route)
-
-
-def route_to(host: Host) -> Route:
-    from ssh_guard.transport import route
-    from ssh_guard.transport.deadline import Deadline
-
-    return route.resolve(endpoint_of(host), places(), Deadline(30))
 
 
 def every_file(hosts: Hosts) -> list[Host]:

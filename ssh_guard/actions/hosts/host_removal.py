@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ssh_guard.actions.hosts.host_directory import every_file, jumping_through, route_to
+from ssh_guard.actions.hosts.host_directory import every_file, jumping_through
 from ssh_guard.config import trust
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.hosts import Host, Hosts
@@ -17,7 +17,7 @@ from ssh_guard.config.secrets import store
 from ssh_guard.config.secrets.binding import slot_of
 from ssh_guard.gate import handling
 from ssh_guard.gate.decision import refusal
-from ssh_guard.gate.endpoints import endpoints_along, places
+from ssh_guard.gate.endpoints import endpoints_along, places, route_to
 from ssh_guard.gate.request import Request
 from ssh_guard.gate.result import Result
 from ssh_guard.transport import lease, master
@@ -114,7 +114,7 @@ def _disconnect(path: str, host: Host | None) -> bool:
     opened = [keeper for keeper, held in lease.every(places()).items() if held.about["file"] == path]
     for keeper in opened:
         lease.consult(keeper, lease.CLOSE)
-    ended = host is not None and master.disconnect(endpoints_along([*host.jumps, host])[-1], places())
+    ended = host is not None and master.disconnect(endpoints_along(host.hops)[-1], places())
     return ended or bool(opened)
 
 

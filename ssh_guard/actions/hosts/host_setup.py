@@ -171,9 +171,8 @@ def _handle(
             undo.pop_all()
         saved.append(outcome)
         result.executed = True
-        with suppress(
-            ConfigError, TransportError
-        ):  # The host is saved, and its first call will report a broken policy.
+        # The host is saved, and its first call will report a broken policy.
+        with suppress(ConfigError, TransportError):
             result.notices += _consequences(draft, setup, request.project)
 
     return handling.handle(request, action), next(iter(saved), None)
@@ -285,7 +284,7 @@ def _save(draft: _Draft, setup: Setup, dialogue: Dialogue, undo: ExitStack) -> N
 
 def _consequences(draft: _Draft, setup: Setup, project: str | None) -> list[str]:
     host, before = draft.host, draft.before
-    notices = [notice for hop in (*host.jumps, host) for notice in hop.notices]
+    notices = [notice for hop in host.hops for notice in hop.notices]
     if host.replaces and before is None and host.trusted:
         notices.append(f"In this project it replaces your own host, {host.replaces}.")
     for kind in (
@@ -293,7 +292,7 @@ def _consequences(draft: _Draft, setup: Setup, project: str | None) -> list[str]
     ):
         remedy = f"`ssh-guard secret set {host.name} {kind}` stores one for the new address"
         notices.append(f"The {secrets.name_of(kind)} was for the old address; {remedy}.")
-    if before and (before.address, before.terms.get("route")) != (host.address, host.terms.get("route")):
+    if before and (before.address, before.via) != (host.address, host.via):
         for name in jumping_through(Hosts(project), host.path):
             notices.append(f"{name} is reached through {host.name}, so it needs `host trust` and its secrets again.")
     limits = limits_of(host, project)

@@ -58,7 +58,7 @@ def open_host(request: OpenRequest, *, accept_key: KeyQuestion, ask: Ask) -> tup
 
 def _open(host: Host, seconds: float, accept_key: KeyQuestion, ask: Ask) -> Lease:
     values = secrets.stored_values(host, ask)
-    way = endpoints.endpoints_along([*host.jumps, host], ask)
+    way = endpoints.endpoints_along(host.hops, ask)
     path = leases.path_of(way[-1], endpoints.places())
     # A jump host that is open already asks nothing again, and the host behind it cannot outlast it.
     outer = endpoints.lease_along(way[:-1])
@@ -99,7 +99,7 @@ def _meant(name: str, project: str | None, present: dict[str, Lease]) -> list[st
         if named:
             return named
         raise
-    own_path = leases.path_of(endpoints.endpoints_along([*host.jumps, host])[-1], endpoints.places())
+    own_path = leases.path_of(endpoints.endpoints_along(host.hops)[-1], endpoints.places())
     return [path for path, lease in present.items() if path == own_path or lease.about["file"] == host.path] or named
 
 

@@ -8,7 +8,7 @@ import time
 from ssh_guard import fastjson
 from ssh_guard.config import paths
 from ssh_guard.config.digest import digest
-from ssh_guard.gate.endpoints import endpoint_of, places
+from ssh_guard.gate.endpoints import endpoint_of, places, route_to
 from ssh_guard.transport.control import Control, stamp
 
 TYPE_CHECKING = False
@@ -75,10 +75,8 @@ class Memory:
 
     def _keys(self) -> str:
         """The keys that the host may have shown. With none on record, as under a certificate, it equals no other."""
-        from ssh_guard.transport.deadline import Deadline
         from ssh_guard.transport.host_keys import keys_on_record
-        from ssh_guard.transport.route import resolve
 
-        route = resolve(endpoint_of(self._host), places(), Deadline(30))
+        route = route_to(self._host)
         known, revoked = keys_on_record(route)
         return digest(route.address, route.user, repr(sorted(known - revoked) or os.urandom(8)))

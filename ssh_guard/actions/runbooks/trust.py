@@ -3,7 +3,6 @@
 from ssh_guard.actions.runbooks.binding import Template
 from ssh_guard.actions.runbooks.model import Runbook
 from ssh_guard.config import trust as records
-from ssh_guard.config.digest import digest
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.hosts import Host, Hosts
 from ssh_guard.gate import handling
@@ -42,7 +41,7 @@ class Trust:
         for number, step in enumerate(runbook.steps, 1):
             notes = " with confirmation" * step.confirm + (f" within {step.timeout:g} s" if step.timeout else "")
             self.terms[f"step {number}{notes}"] = step.command
-        self.digest = digest(*(part for term in sorted(self.terms.items()) for part in term))
+        self.digest = records.digest_of(self.terms)
         self.is_given = records.is_trusted(runbook.path, self.terms)
 
     @property
