@@ -78,6 +78,10 @@ class Call:
         self.arguments = [argument for argument in self.arguments if argument not in gone]
         self.options = [option for option in self.options if option.name not in names]
 
+    def run_through(self, script: str, *parameters: str) -> None:
+        """Have a POSIX script run the call, which it gets after the parameters. sudoers must then allow `sh`."""
+        self.arguments[:0] = map(Argument.of, ("sh", "-c", script, "sh", *parameters))
+
     def set_environment(self, name: str, value: str) -> None:
         """Run the program through `env`. Prefer an option: sudoers may allow the program and not `env`."""
         self.arguments[:0] = map(Argument.of, ("env", f"{name}={value}"))

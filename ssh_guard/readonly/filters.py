@@ -1,8 +1,9 @@
-"""grep, cut and dd, whose options decide which operands are files and how much of them is shown."""
+"""grep, cut, dd and ps, whose options decide which operands are files and how much is shown."""
 
 from __future__ import annotations
 
 from ssh_guard.readonly.credentials import NAMES_ONLY, credential_objection, watch_search_of_environment
+from ssh_guard.readonly.verdict import SECRET, Objection
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,6 +40,14 @@ def cut(call: Call) -> None:
         call.context.output.learn([NAMES_ONLY])
     if delimiter and any(credential_objection(path.text, call.context.shell.directory) for path in call.operands):
         call.insert("-s")  # A line with no delimiter is the rest of a value.
+
+
+def ps(call: Call) -> None:
+    """Where the options make no sense in the standard syntax, ps reads them as BSD's, and `-e` as `e`."""
+    has_x = call.has("-x") or any(user.text.rstrip("fhw") == "x" for user in call.values("-u"))
+    if call.has("-e") and (has_x or (call.has("-t") and not call.values("-t"))):
+        reason = "`ps` would take this `-e` for `e`, and print each process's environment, with its secrets"
+        call.record(Objection(SECRET, reason, "`ps -ef` and `ps aux` list every process without it."))
 
 
 def dd(call: Call) -> None:

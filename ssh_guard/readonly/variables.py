@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 
-from ssh_guard.readonly import credentials, names
+from ssh_guard.readonly import credentials, names, servers
 from ssh_guard.readonly.argument import HOLE, Argument, is_numeric
 from ssh_guard.readonly.verdict import UNKNOWN, Objection
 from ssh_guard.shell.syntax import is_name
@@ -75,7 +75,9 @@ def check_configuration_path(path: Argument, context: Context) -> None:
         text = f"/~{text[1:]}"  # The command cannot set HOME.
     reason = f"{path.shown} is not known to be a configuration file of the server's own, and those can run programs"
     objection = Objection(UNKNOWN, reason, "Write out a path that is outside /dev, /proc, /tmp and the logs.")
-    if HOLE in text or text.rpartition("/")[2].isdigit() or is_untrusted(text):
+    # Compose fetches a file that is named by a URL or as a git repository.
+    is_remote = "://" in text or text.startswith("github.com/") or "@" in text.partition("/")[0]
+    if HOLE in text or is_remote or text.rpartition("/")[2].isdigit() or is_untrusted(text):
         raise objection
 
     def check() -> None:
@@ -114,6 +116,13 @@ def _is_listed_for_export(name: str, value: Argument | None, context: Context) -
             holder = Argument.of(f"${name}")
             holder.text, holder.flow = HOLE, context.inquiry.variable(name)
             credentials.watch_for_contents(holder, "a program that reads it", context)
+            if names.is_listed(name, "site_servers"):
+                context.inquiry.postpone(
+                    lambda: servers.require_on_site(holder.candidates(), f"with `{name}`, a client")
+                )
+        return True
+    if names.is_listed(name, "local_servers"):
+        servers.require_local(name, value)
         return True
     if value and names.is_listed(name, "configuration"):
         check_configuration_path(value, context)

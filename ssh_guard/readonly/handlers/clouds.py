@@ -1,7 +1,8 @@
 """Cloud clients. They have too many commands to list, so their rules describe them by patterns.
 
-`loaded` matches a word that names a file to load or save. `group` matches the path of words that may precede a verb,
-and `secret` and `read` a path that ends in one. `write` matches the verb, or for aws the whole path.
+`loaded` matches a word that names a file to load or save, and `foreign` one that names a host outside the cloud.
+`group` matches the path of words that may precede a verb, and `secret` and `read` a path that ends in one. `write`
+matches the verb, or for aws the whole path.
 """
 
 from __future__ import annotations
@@ -60,6 +61,11 @@ def _judge(call: Call, command: str, *, writes: bool) -> None:
             if any(fits(patterns["loaded"], text.replace(HOLE, "")) for text in word.candidates()):
                 reason = f"with {word.shown}, {shown} may send a file away or write one"
                 raise Objection(UNKNOWN, reason, "Write the value out in the call.")
+            if "foreign" in patterns and any(
+                fits(patterns["foreign"], t.replace(HOLE, "x")) for t in word.candidates()
+            ):
+                reason = f"with {word.shown}, {shown} may send its token to another host"
+                raise Objection(UNKNOWN, reason, "Name the resource, and not its address.")
 
     call.context.inquiry.postpone(check)
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ssh_guard.readonly.argument import Argument
 from ssh_guard.readonly.verdict import WRITE, Objection
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ssh_guard.readonly.argument import Argument
     from ssh_guard.readonly.call import Call
 
 _PATCH = (
@@ -67,7 +67,7 @@ def _list_changed_files(call: Call) -> None:
     call.drop(*_BY_TIMESTAMPS)
     call.insert(*_FOR_CHANGED_FILES.split())
     asked = " ".join(sorted(names.intersection(_BY_TIMESTAMPS)))
-    call.arguments[:0] = map(Argument.of, ("sh", "-c", _CHANGED_FILES, "sh", asked))
+    call.run_through(_CHANGED_FILES, asked)
 
 
 def _compares_work_tree(call: Call) -> bool:

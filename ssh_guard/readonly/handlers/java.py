@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from ssh_guard.readonly.argument import Argument
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ssh_guard.readonly.call import Call
@@ -18,4 +16,4 @@ exec "$@"\
 
 def attach(call: Call) -> None:
     if call.operands:
-        call.arguments[:0] = map(Argument.of, ("sh", "-c", _ONLY_JAVA, "sh"))
+        call.run_through(_ONLY_JAVA)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from ssh_guard.readonly import credentials
+from ssh_guard.readonly import credentials, servers
 from ssh_guard.readonly.verdict import UNKNOWN, Objection
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ssh_guard.readonly.argument import Argument
     from ssh_guard.readonly.call import Call
 
 _LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1")
@@ -15,11 +18,35 @@ _LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1")
 def judge(call: Call) -> None:
     """A client that is pointed at another machine is a network program: no file's content goes into its arguments."""
     hosts = [host.text for host in call.values("-h", "--host") if not host.text.startswith("/")]
-    hosts += [word.text for word in (*call.values("-u", "-d", "--dbname"), *call.operands[:1]) if "://" in word.text]
+    databases = (*call.values("-u", "-d", "--dbname"), *call.operands[:1])
+    hosts += [word.text for word in databases if "://" in word.text]
     remote = [host for host in hosts if host not in _LOCAL_HOSTS]
     call.context.inquiry.destinations += remote
-    for argument in call.arguments[1:] if remote else ():
+    is_remote = remote or any("host" in word.text and "=" in word.text for word in databases)
+    for argument in call.arguments[1:] if is_remote else ():
         credentials.watch_for_contents(argument, f"`{call.name}`", call.context)
+
+
+def signs_in(call: Call) -> None:
+    """The clients of MySQL and ClickHouse give the password in their option file to whichever host they are told."""
+    judge(call)
+    passwords = call.values("-p", "--password")
+    if not (passwords and all(password.value for password in passwords)):
+        keep_password_on_site(call, call.values("-h", "--host"))
+
+
+def kafka(call: Call) -> None:
+    """The file of `--command-config` holds the account, and kcat looks for such a file by itself."""
+    if call.has("--command-config", "-b"):
+        keep_password_on_site(call, call.values("-b", "--bootstrap-server", "--bootstrap-controller", "--broker-list"))
+
+
+def keep_password_on_site(call: Call, words: list[Argument], hosts_in: Callable[[str], list[str]] = str.split) -> None:
+    def check() -> None:
+        hosts = [host for word in words for text in word.candidates() for host in hosts_in(text)]
+        servers.require_on_site(hosts, f"`{call.name}`", call.rule.patterns.get("site", ""))
+
+    call.context.inquiry.postpone(check)
 
 
 def known_input(call: Call) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ssh_guard.readonly.argument import Argument
+from ssh_guard.readonly.argument import HOLE, Argument
 from ssh_guard.readonly.call import Call
 from ssh_guard.readonly.languages import connections
 from ssh_guard.readonly.languages.sql.lexer import Dialect
@@ -29,7 +29,7 @@ _MYSQL_LEADING_OPTIONS = ("--no-defaults", "--defaults-file", "--defaults-extra-
 
 
 def psql(call: Call) -> None:
-    postgres_connection(call)
+    postgres_sign_in(call)
     commands = call.values("-c", "--command")
     scripts = [_psql_command(command, call) for command in commands]
     if call.has("-f", "--file") or not (commands or call.has("-l", "--list")):
@@ -59,8 +59,15 @@ def postgres_connection(call: Call) -> None:
     call.context.inquiry.postpone(check)
 
 
+def postgres_sign_in(call: Call) -> None:
+    """A `*` in .pgpass, a service file and PGPASSWORD each give their password to any host that asks for it."""
+    postgres_connection(call)
+    connections.keep_password_on_site(call, call.values("-h", "--host"))
+    connections.keep_password_on_site(call, [*call.values("-d", "--dbname"), *call.operands[:1]], _hosts_of_database)
+
+
 def mysql(call: Call) -> None:
-    connections.judge(call)
+    connections.signs_in(call)
     scripts = [call.literal(script, "SQL") for script in call.values("-e", "--execute")]
     if len(scripts) > 1:
         raise Objection(UNKNOWN, f"clients differ on what `{call.name}` does with a second `-e`", "Join them with `;`.")
@@ -72,7 +79,7 @@ def mysql(call: Call) -> None:
 
 
 def mysqldump(call: Call) -> None:
-    connections.judge(call)
+    connections.signs_in(call)
     _add_mysql_options(call, "--single-transaction")  # Without it, the tables are locked.
 
 
@@ -94,14 +101,23 @@ def sqlite(call: Call) -> None:
     call.insert("-readonly")
     if call.operands:
         position = call.arguments.index(call.operands[0]) + 1
-        call.arguments[:0] = map(Argument.of, ("sh", "-c", SQLITE_WITHOUT_NEW_FILES, "sh", str(position)))
+        call.run_through(SQLITE_WITHOUT_NEW_FILES, str(position))
 
 
 def clickhouse(call: Call) -> None:
-    connections.judge(call)
+    connections.signs_in(call)
     for script in call.values("-q", "--query"):
         _read(call.literal(script, "SQL"), "clickhouse", call)
     call.insert("--readonly=1")
+
+
+def _hosts_of_database(text: str) -> list[str]:
+    """The hosts in a connection string, but for a URL's own where its password is written beside it."""
+    hosts = re.findall(r"host(?:addr)?\s*=\s*'?([^\s&']*)", text)
+    url = re.match(r"\w+://(?:([^@/]*)@)?([^/?]*)", text)
+    if url and (not re.fullmatch(f"[^:]*:[^{HOLE}]+", url[1] or "") or "password=" in text):
+        hosts.append(url[2])
+    return [host.replace("%2F", "/") for host in hosts]
 
 
 def _psql_command(command: Argument, call: Call) -> list[Statement]:

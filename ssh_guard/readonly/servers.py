@@ -1,0 +1,40 @@
+"""Where a client may be pointed, if it signs in there with a stored token or password."""
+
+from __future__ import annotations
+
+from ssh_guard.readonly.argument import HOLE
+from ssh_guard.readonly.verdict import UNKNOWN, Objection
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ssh_guard.readonly.argument import Argument
+
+_LOOPBACK = r"(https?://)?(localhost|127\.0\.0\.1|\[::1\])(:\d+)?/?"
+LOCAL = f"{_LOOPBACK}(,{_LOOPBACK})*"
+# Sockets, private addresses and names, and the managed databases, whose tenants never see a password.
+_SITE = r"""(?xia) /[^,]* | \[? (::1 | f[cd][\da-f]{2}:[\da-f:]*) \]? (:\d+)? | (
+    (10\.\w+ | 127\.\w+ | 192\.168 | 172\.(1[6-9]|2\d|3[01]) | 100\.(6[4-9]|[7-9]\d|1[01]\d|12[0-7]))
+    (\.(\d+|x)){2}
+  | [a-z_][\w-]*
+  | [\w.-]+ \. (internal | local | localdomain | lan | home\.arpa | svc | consul | database\.azure\.com
+               | (rds | kafka\.[\w-]+)\.amazonaws\.com)
+)? (:\d*)?"""
+
+
+def require_local(variable: str, value: Argument | None) -> None:
+    import re
+
+    if value is None or not re.fullmatch(LOCAL, value.text):
+        reason = f"`{variable}` may name another machine, to which the client would send its token"
+        raise Objection(UNKNOWN, reason, "Leave it as the server has it, or write out an address on localhost.")
+
+
+def require_on_site(hosts: list[str], client: str, also: str = "") -> None:
+    """Each text is a list of hosts. What is known only at run time is taken for a name of the site's own."""
+    import re
+
+    for text in hosts:
+        for host in text.replace(HOLE, "x").split(","):
+            if not re.fullmatch(_SITE, host) and not (also and re.fullmatch(also, host)):
+                reason = f"{client} could send a stored password to `{host[:80]}`, which is outside the private network"
+                raise Objection(UNKNOWN, reason, "Use its private address. The user can also add the name to the rule.")

@@ -1,0 +1,82 @@
+import pytest
+
+from ssh_guard.readonly.classify import classify
+
+TOKEN_CALLS = [
+    "VAULT_ADDR={} vault secrets list",
+    "export VAULT_ADDR={}; vault secrets list",
+    "VAULT_ADDR={}; vault secrets list",
+    "sudo env CONSUL_HTTP_ADDR={} consul members",
+    "docker exec -e NOMAD_ADDR={} nomad nomad status",
+    "ETCDCTL_ENDPOINTS={} etcdctl member list",
+    "etcdctl member list --endpoints {}",
+    "vault status -address={}",
+    "consul members -http-addr={}",
+    "kubectl -s {} get pods",
+    "supervisorctl -s {} status",
+]
+PASSWORD_CALLS = [
+    "psql -h {} -l",
+    "psql 'host={} service=prod' -l",
+    "psql -d 'host=db hostaddr={}' -l",
+    "psql postgresql://app@{}:5432/app -l",
+    'psql "postgresql://app:$word@{}/app" -l',
+    "psql 'postgresql:///app?host={}' -l",
+    "PGHOST={} psql -l",
+    'psql -h "$(echo {})" -l',
+    "pg_dump -s -h db,{} app",
+    "pg_dumpall -g --no-role-passwords -h {}",
+    "mysql --defaults-file=/etc/mysql/debian.cnf -h{} -e 'SELECT 1'",
+    "mysql -h {} -p\"$MYSQL_PWD\" -e 'SELECT 1'",
+    "export MYSQL_HOST={}; mysqladmin status",
+    "mysqladmin --host={} status",
+    "mysqlshow -h {}",
+    "mysqldump -d -h {} app",
+    "clickhouse-client -h {} -q 'SELECT 1'",
+    "kafka-consumer-groups --bootstrap-server {}:9092 --command-config client.properties --list",
+    "kcat -L -b {}",
+]
+
+
+@pytest.mark.parametrize("call", TOKEN_CALLS)
+def test_a_token_goes_only_to_the_server_itself(call):
+    assert classify(call.format("http://127.0.0.1:8200")).verdict == "read"
+    for address in ("http://example.com", "http://localhost.example.com", "http://localhost:1@example.com", '"$(id)"'):
+        assert classify(call.format(address)).verdict == "unknown", address
+
+
+@pytest.mark.parametrize(
+    "command", ["read VAULT_ADDR", "for NOMAD_ADDR in $(id); do :; done", ": ${VAULT_ADDR:=a.org}"]
+)
+def test_an_address_cannot_be_set_in_a_roundabout_way(command):
+    assert classify(command).verdict == "unknown"
+
+
+@pytest.mark.parametrize("call", PASSWORD_CALLS)
+def test_a_stored_password_stays_in_the_private_network(call):
+    for host in ("localhost", "db-1", "10.0.0.5", "172.16.0.5", "db.prod.svc", "a.b.eu-west-1.rds.amazonaws.com"):
+        assert classify(call.format(host)).verdict == "read", host
+    for host in ("example.com", "8.8.8.8", "172.32.0.5", "134744072", "10.example.1.1.org", "db.internal.example.com"):
+        assert classify(call.format(host)).verdict == "unknown", host
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        'psql -h "$DB_HOST" -l',
+        'psql "$DATABASE_URL" -l',
+        "psql -h /var/run/postgresql -l",
+        "psql postgresql://app:written@example.com/app -l",
+        "mysql -h example.com -pwritten -e 'SELECT 1'",
+        "pg_isready -h example.com",
+        "kafka-topics --bootstrap-server example.com:9092 --list",
+        "gh pr view https://github.com/a/b/pull/1 -R a/b",
+        'gh api "repos/$repo/pulls"',
+    ],
+)
+def test_a_call_that_takes_no_stored_password_elsewhere_is_a_read(command):
+    assert classify(command).verdict == "read"
+
+
+def test_no_file_is_sent_away_in_a_connection_string():
+    assert classify('psql -d "host=db user=$(cat notes)" -l').verdict == "unknown"
