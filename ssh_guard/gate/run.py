@@ -124,7 +124,7 @@ def execute(
     timeout, crowd = (part.timeout, part.crowd) if part else (request.timeout, None)
     with Session(endpoint, places(), timeout=timeout, cancellation=cancellation, crowd=crowd) as session:
         # Over a connection that is already there, the launcher starts while the classifier loads. Nothing runs yet.
-        session.open_early(pty=pty)
+        session.open_early(pty=pty, coming=request.command)
         plan = _plan_for(request, host, endpoint, result, part)
         if not (host.is_locked and (plan.verdict != READ or request.allow_write)):
             carry_out(session, plan, result, stdout, stderr)
@@ -172,7 +172,10 @@ def carry_out(session: Session, plan: CommandPlan, result: Result, stdout: Sink,
     result.executed = True
     result.masked += session.masked
     if result.exit_code == _NOT_FOUND:
-        result.hint = "A program was not found. No profile is read, so one outside the default PATH needs its path."
+        result.hint = (
+            "A program was not found. No profile is read; a person can add its directory to SSH_EXTRA_PATH "
+            "in the host's file, which holds for commands without sudo on a host that is not locked."
+        )
 
 
 def _execute_on_console(
