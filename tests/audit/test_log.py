@@ -67,6 +67,12 @@ def test_a_torn_line_is_reported_and_harms_no_other(log):
     assert damage == Damage(5, [2, 4, 5, 6, 7])
 
 
+def test_a_record_with_a_name_that_is_not_utf8_is_read(log):
+    project = os.fsdecode(b"/srv/caf\xe9")
+    audit.record("run", project=project)
+    assert [record["project"] for record in search(Query())] == [project]
+
+
 def test_a_log_that_another_program_rewrote_is_still_read(log):
     audit.record("run", command="one", host="web")
     log.write_text(json.dumps(json.loads(log.read_text()), separators=(",", ":"), sort_keys=True) + "\r\n")
