@@ -7,6 +7,7 @@ from hypothesis import settings
 from hypothesis.internal.conjecture import providers
 
 from ssh_guard.gate.masking import own
+from tests.support.cli import Guard
 from tests.support.home import scratch_home
 from tests.support.sshd import Sshd
 
@@ -60,3 +61,18 @@ def sshd(tmp_path_factory):
     """A real sshd on loopback that takes the key `sshd.key_path`. `sshd.trust(home)` makes its host key known."""
     with Sshd(tmp_path_factory.mktemp("sshd")) as server:
         yield server
+
+
+@pytest.fixture
+def guard(home):
+    guard = Guard(home / "project")
+    yield guard
+    for terminal in guard.terminals:
+        terminal.close()
+
+
+@pytest.fixture
+def web(guard, sshd, home):
+    """A read-only host `web` whose key is known."""
+    sshd.trust(home)
+    guard.add_host("web", sshd.host_file())

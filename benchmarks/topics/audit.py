@@ -1,10 +1,10 @@
 """Searching a million audit records."""
 
 import os
-import sys
 
 from benchmarks.timing import Command, compare, peak_megabytes
 from ssh_guard.gate import audit
+from tests.support.cli import GUARD
 
 SEARCHES = [
     ["--id", "00000007a120"],
@@ -25,7 +25,7 @@ def measure(project=None, sshd=None):
         for number in range(1_000_000):
             record = line.replace("<id>", f"{number:012x}").replace("<host>", f"web{number % 20}")
             log.write(record.replace("<decision>", "allow" if number % 97 else "refuse"))
-    guard = [sys.executable, "-m", "ssh_guard", "audit"]
+    guard = [*GUARD, "audit"]
     compare("A million audit records", [Command(" ".join(words), guard + words) for words in SEARCHES], rounds=1)
     print(f"  {peak_megabytes(guard + SEARCHES[2]):.0f} MB of memory at the peak of a search")
     os.unlink(audit.log_path())

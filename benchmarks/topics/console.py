@@ -1,13 +1,11 @@
 """The console's calls, as its page makes them."""
 
-import os
 import statistics
 import time
 from pathlib import Path
 
-from ssh_guard.agent_commands import CLIENT_MARKERS
 from ssh_guard.gate import audit
-from tests.cli.conftest import Guard
+from tests.support.cli import Guard
 from tests.support.console import Console
 from tests.support.home import scratch_home
 
@@ -25,8 +23,6 @@ def report(name, call):
 def measure(project, sshd):
     print("\nThe console (median of 5)")
     with scratch_home() as home:
-        for marker in CLIENT_MARKERS:
-            os.environ.pop(marker, None)
         sshd.trust(home)
         guard = Guard(home / "project")
         guard.add_host("web", sshd.host_file())

@@ -5,8 +5,9 @@ import sys
 
 from benchmarks.timing import Command, compare
 from benchmarks.topics.helper import PIPELINE
+from tests.support.cli import as_person
 from tests.support.installed import add_host
-from tests.support.locked import LockableSshd, as_person
+from tests.support.locked import LockableSshd
 from tests.support.sshd import has_private_accounts
 
 

@@ -5,7 +5,6 @@ import pty
 import select
 import statistics
 import subprocess
-import sys
 import termios
 import time
 from contextlib import ExitStack
@@ -14,10 +13,9 @@ from pathlib import Path
 from benchmarks.timing import Command, compare
 from benchmarks.topics.stream import LINE
 from ssh_guard.agent_commands import CLIENT_MARKERS
+from tests.support.cli import GUARD, ON_TERMINAL
 
 PROMPT = b"remote> "
-GUARD = [sys.executable, "-m", "ssh_guard"]
-ON_TERMINAL = [sys.executable, "-c", "import os, sys; os.login_tty(0); os.execvp(sys.argv[1], sys.argv[1:])"]
 
 
 class Shell:

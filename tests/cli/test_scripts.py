@@ -4,11 +4,11 @@ import hashlib
 import json
 import shutil
 import subprocess
-import sys
 
 import pytest
 
 from ssh_guard.gate.masking import MARKER
+from tests.support.cli import GUARD
 from tests.support.policy import Setup
 
 
@@ -84,7 +84,7 @@ def test_a_local_credential_is_neither_script_nor_input(guard, setup, sshd, name
     guard.add_host("db", "SSH_HOST=db\nSSH_PASSWORD=plain-words\n")
     for arguments in (["--script", name, "web"], ["--script", "-", "web"], ["--stdin", "web", "base64"]):
         with open(guard.project / name) as file:
-            command = [sys.executable, "-m", "ssh_guard", "run", "--json", *arguments]
+            command = [*GUARD, "run", "--json", *arguments]
             done = subprocess.run(command, stdin=file, cwd=guard.project, capture_output=True, start_new_session=True)
         assert (done.returncode, b"is not sent to a server" in done.stdout) == (77, True)
         assert b"plain-words" not in done.stdout + done.stderr

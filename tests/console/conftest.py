@@ -1,7 +1,5 @@
 import pytest
 
-from tests.cli.conftest import guard as guard
-from tests.cli.conftest import web as web
 from tests.support.console import Console, chromium, has_chromium
 from tests.support.needs import need
 

@@ -4,8 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.cli.conftest import Terminal
 from tests.docs.pages import REPOSITORY
+from tests.support.cli import Terminal
 from tests.support.namespace import ENVIRONMENT, Namespace
 
 PASSWORD = "correct-horse-7"

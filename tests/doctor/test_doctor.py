@@ -3,12 +3,12 @@
 import json
 import os
 import subprocess
-import sys
 
 import pytest
 
 from ssh_guard.config import hook_calls, paths
 from ssh_guard.doctor import examine, probe
+from tests.support.cli import GUARD
 from tests.support.installed import ask_hook, guard, install, run
 
 
@@ -46,7 +46,7 @@ def change_settings(project, change):
 
 def test_an_agent_may_ask_and_the_status_tells(project):
     def ask(*options):
-        return run([sys.executable, "-m", "ssh_guard", "doctor", *options], env=os.environ | {"CLAUDECODE": "1"})
+        return run([*GUARD, "doctor", *options], env=os.environ | {"CLAUDECODE": "1"})
 
     sound = ask("--json")
     assert sound.returncode == 0

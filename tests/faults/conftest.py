@@ -7,8 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.cli.conftest import GUARD, PATIENCE_SECONDS
-from tests.cli.conftest import guard as guard
+from tests.support.cli import GUARD, PATIENCE_SECONDS
 from tests.support.installed import install
 from tests.support.sshd import Sshd
 

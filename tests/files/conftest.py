@@ -3,7 +3,6 @@ import shutil
 
 import pytest
 
-from tests.cli.conftest import guard as guard
 from tests.support.sshd import Sshd
 
 

@@ -8,6 +8,7 @@ from ssh_guard.config.errors import ConfigError
 from ssh_guard.install import setup
 from ssh_guard.install.clients import CLAUDE_CODE, CLIENTS, CODEX, CURSOR, GEMINI, PI
 from tests.install.test_project import person_environment
+from tests.support.cli import GUARD
 from tests.support.clients import contents
 from tests.support.installed import REPOSITORY, guard, run
 
@@ -39,7 +40,7 @@ def test_all_clients_go_in_once_and_come_out_one_by_one(project, home):
 
 
 def test_the_users_scope_leaves_the_project_alone_and_goes_with_the_program(project, home):
-    result = run([sys.executable, "-m", "ssh_guard", "install", "--user", *ALL, "--register"], cwd=project)
+    result = run([*GUARD, "install", "--user", *ALL, "--register"], cwd=project)
     assert result.returncode == 0, result.stderr
     assert (setup.registered_in(None), contents(project)) == ([*CLIENTS.values()], {})
     assert "connect.sh" not in str(json.loads(CLAUDE_CODE.hook_path(None).read_text())["permissions"]["allow"])

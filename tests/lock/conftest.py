@@ -1,14 +1,14 @@
 import json
 import os
 import subprocess
-import sys
 from contextlib import ExitStack
 
 import pytest
 
+from tests.support.cli import GUARD, as_person
 from tests.support.home import scratch_home
 from tests.support.installed import run
-from tests.support.locked import LockableSshd, as_person, locked_key
+from tests.support.locked import LockableSshd, locked_key
 from tests.support.needs import need
 from tests.support.sshd import has_private_accounts
 
@@ -19,7 +19,7 @@ class Site:
     def __init__(self, home, server):
         self.home, self.server, self.project = home, server, home / "project"
         self.host_file = self.project / "ssh/hosts/web.env"
-        self.program = [sys.executable, "-m", "ssh_guard"]
+        self.program = GUARD
         self.host_file.parent.mkdir(parents=True)
         self.host_file.write_text(server.host_file())
         server.trust(home)

@@ -4,8 +4,9 @@ import sys
 
 import pytest
 
+from tests.support.cli import THROUGH_TERMINAL
 from tests.support.installed import run
-from tests.support.locked import NO_SYSLOG, ON_TERMINAL, locked_key
+from tests.support.locked import NO_SYSLOG, locked_key
 from tests.support.sshd import make_key
 from tests.support.sudo_server import PASSWORD, SudoServer
 
@@ -76,9 +77,7 @@ def test_enforce_serves_a_whole_account(make_site, tmp_path):
 def test_saying_no_changes_nothing(site):
     keys = site.server.keys.read_bytes()
     command = [
-        sys.executable,
-        "-c",
-        ON_TERMINAL,
+        *THROUGH_TERMINAL,
         "env",
         "-uCLAUDECODE",
         "-uAI_AGENT",
@@ -138,7 +137,7 @@ def test_killed_at_any_step_it_leaves_the_persons_access_whole(site, tmp_path):
         site.server.keys.write_bytes(own_line)
         site.host_file.write_text(site.server.host_file())
         python, client = python_that_dies(tmp_path, step)
-        command = [sys.executable, "-c", ON_TERMINAL, "env", "-uCLAUDECODE", "-uAI_AGENT", sys.executable, "-c", client]
+        command = [*THROUGH_TERMINAL, "env", "-uCLAUDECODE", "-uAI_AGENT", sys.executable, "-c", client]
         done = run([*command, "host", "lock", "web", "--yes", "--python", python], cwd=site.project)
         added = site.server.keys.read_bytes().removeprefix(own_line)
         assert not added or (added.startswith(b"restrict,command=") and added.endswith(b" ssh-guard-locked\n"))

@@ -1,8 +1,6 @@
 import pytest
 
 from ssh_guard.actions.logs import LogsRequest, Query, read_logs
-from tests.cli.conftest import guard as guard
-from tests.cli.conftest import web as web
 
 
 @pytest.fixture

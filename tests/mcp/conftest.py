@@ -4,7 +4,6 @@ from contextlib import ExitStack
 import pytest
 
 from ssh_guard.gate import audit
-from tests.cli.conftest import guard as guard
 from tests.support.mcp import PROTOCOLS, connected, over_stdio
 from tests.support.policy import Setup
 from tests.support.waiting import eventually, states_of

@@ -5,7 +5,6 @@ import shutil
 import pytest
 
 from ssh_guard.cli import main
-from tests.cli.conftest import guard as guard
 from tests.support import databases
 from tests.support.databases import Database
 from tests.support.databases import mariadb as mariadb

@@ -5,7 +5,8 @@ import pytest
 from tests.sql.conftest import ORIGINAL, only
 from tests.sql.test_credentials import PASSWORD, WHO, set_secret
 from tests.sql.test_credentials import account as account
-from tests.support.locked import LockableSshd, as_person
+from tests.support.cli import as_person
+from tests.support.locked import LockableSshd
 from tests.support.needs import need
 from tests.support.sshd import has_private_accounts
 

@@ -7,6 +7,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from unittest import mock
 
+from ssh_guard.agent_commands import CLIENT_MARKERS
+
 
 @contextmanager
 def scratch_home():
@@ -20,7 +22,8 @@ def scratch_home():
         home, runtime = root / "home", root / "run"
         home.mkdir()
         runtime.mkdir(mode=0o700)
-        os.environ.pop("SSH_AUTH_SOCK", None)
+        for name in ("SSH_AUTH_SOCK", *CLIENT_MARKERS):
+            os.environ.pop(name, None)
         os.environ.update(
             HOME=str(home),
             XDG_CACHE_HOME=str(home / ".cache"),

@@ -3,8 +3,9 @@
 import json
 import os
 import subprocess
-import sys
 from pathlib import Path
+
+from tests.support.cli import GUARD
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 
@@ -15,7 +16,7 @@ def run(command, **options):
 
 
 def guard(*arguments):
-    return run([sys.executable, "-m", "ssh_guard", *arguments])
+    return run([*GUARD, *arguments])
 
 
 def install(project, *options):

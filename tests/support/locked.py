@@ -2,13 +2,10 @@
 
 import os
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 from tests.support.sshd import Sshd, public_key
 
-ON_TERMINAL = "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))"
 NO_SYSLOG = "\n[ ! -e /dev/log ] || mount --bind /dev/null /dev/log\n"
 
 
@@ -30,15 +27,6 @@ class LockableSshd(Sshd):
 
     def _namespace_setup(self):
         return super()._namespace_setup() + NO_SYSLOG
-
-
-def as_person(project, *arguments):
-    """`ssh-guard` with a terminal, and no client's marker."""
-    from ssh_guard.agent_commands import CLIENT_MARKERS
-
-    environment = {name: value for name, value in os.environ.items() if name not in CLIENT_MARKERS}
-    command = [sys.executable, "-c", ON_TERMINAL, sys.executable, "-m", "ssh_guard", *map(str, arguments)]
-    return subprocess.run(command, cwd=project, env=environment, input="", capture_output=True, text=True, timeout=120)
 
 
 def locked_key(host_file):

@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import sys
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -14,7 +13,9 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from mcp_types import Implementation
 
-SERVER = [sys.executable, "-m", "ssh_guard", "mcp"]
+from tests.support.cli import GUARD
+
+SERVER = [*GUARD, "mcp"]
 PROTOCOLS = {"2026-07-28": "auto", "2025-11-25": "legacy"}
 
 

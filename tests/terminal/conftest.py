@@ -2,17 +2,15 @@ import json
 import os
 import shlex
 import subprocess
-import sys
 
 import pytest
 
-from ssh_guard.agent_commands import CLIENT_MARKERS
+from tests.support.cli import GUARD
 from tests.support.needs import need
 from tests.support.sshd import Sshd, can_serve_terminals
 from tests.support.tmux import Pane
 from tests.support.waiting import eventually
 
-GUARD = [sys.executable, "-m", "ssh_guard"]
 PROMPT = "remote>"
 START_UP_FILES = {
     ".bash_profile": f"PS1='{PROMPT} '\n",
@@ -129,7 +127,7 @@ class Office:
 @pytest.fixture
 def office(home):
     need(can_serve_terminals(), "an sshd that can give out terminals")
-    for name in (*CLIENT_MARKERS, "TMUX", "CLAUDE_PROJECT_DIR"):
+    for name in ("TMUX", "CLAUDE_PROJECT_DIR"):
         os.environ.pop(name, None)  # `home` puts the environment back.
     os.environ.update(LANG="C.UTF-8", SHELL="/bin/bash")
     furnish(home)

@@ -1,3 +1,5 @@
+"""`ssh-guard`, as an agent runs it and as a person does."""
+
 import json
 import os
 import pty
@@ -6,14 +8,18 @@ import subprocess
 import sys
 import time
 
-import pytest
-
 from ssh_guard.agent_commands import CLIENT_MARKERS
 
 GUARD = [sys.executable, "-m", "ssh_guard"]
 PATIENCE_SECONDS = 60
 # Run in the child itself, since `preexec_fn` is not safe beside pytest's threads.
-ON_TERMINAL = [sys.executable, "-c", "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"]
+ON_TERMINAL = [sys.executable, "-c", "import os, sys; os.login_tty(0); os.execvp(sys.argv[1], sys.argv[1:])"]
+# As ON_TERMINAL, but it makes the terminal, and passes stdin and stdout through.
+THROUGH_TERMINAL = [
+    sys.executable,
+    "-c",
+    "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))",
+]
 
 
 class Terminal:
@@ -90,18 +96,8 @@ class Guard:
         return self.terminals[-1]
 
 
-@pytest.fixture
-def guard(home):
-    for marker in CLIENT_MARKERS:
-        os.environ.pop(marker, None)  # `home` puts the environment back.
-    guard = Guard(home / "project")
-    yield guard
-    for terminal in guard.terminals:
-        terminal.close()
-
-
-@pytest.fixture
-def web(guard, sshd, home):
-    """A read-only host `web` whose key is known."""
-    sshd.trust(home)
-    guard.add_host("web", sshd.host_file())
+def as_person(project, *arguments):
+    """`ssh-guard` with a terminal, and no client's marker."""
+    environment = {name: value for name, value in os.environ.items() if name not in CLIENT_MARKERS}
+    command = [*THROUGH_TERMINAL, *GUARD, *map(str, arguments)]
+    return subprocess.run(command, cwd=project, env=environment, input="", capture_output=True, text=True, timeout=120)
