@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 
 from ssh_guard.gate.masking import names, values
 
@@ -73,51 +74,59 @@ class _Table:
         self.separator = separator
         self.starts = starts
         self.columns = [header[start:end] for start, end in self._cells(header)]
+        self.columns += [b""] * (len(starts) - len(self.columns))
         self.levels = [names.secrecy_of_label(column) for column in self.columns]
-        self.value_columns = [index for index, column in enumerate(self.columns) if is_value_column(column)]
-
-    @property
-    def matters(self) -> bool:
-        return any(self.levels) or bool(self.value_columns)
+        self.value_columns = {index for index, column in enumerate(self.columns) if is_value_column(column)}
+        self.matters = any(self.levels) or bool(self.value_columns)
 
     def secrets(self, line: bytes) -> list[Span] | None:
-        """None if the line is no row."""
+        """None if the line is no row. The work goes by the line's length, however many columns the header has."""
         cells = self._row(line)
         if cells is None:
             return None
-        levels = list(self.levels)
-        for index in self.value_columns:
-            others = (line[start:end] for start, end in cells[:index] + cells[index + 1 :])
-            levels[index] = max(levels[index], max(map(names.secrecy_of_label, others), default=0))
-        named = ((*cells[index], level) for index, level in enumerate(levels) if level)
-        return [(start, end, True) for start, end, level in named if is_secret_cell(line[start:end], level)]
+        labels = {}
+        if self.value_columns:
+            labels = {index: names.secrecy_of_label(line[start:end]) for index, (start, end) in cells.items()}
+        strongest = sorted(labels, key=labels.__getitem__)[-2:]
+        found = []
+        for index, (start, end) in cells.items():
+            level = self.levels[index]
+            if index in self.value_columns:
+                level = max([level, *(labels[other] for other in strongest if other != index)])
+            if level and is_secret_cell(line[start:end], level):
+                found.append((start, end, True))
+        return found
 
-    def _row(self, line: bytes) -> list[tuple[int, int]] | None:
-        """For each column, all that may be its cell."""
+    def _row(self, line: bytes) -> dict[int, tuple[int, int]] | None:
+        """For each column that the line reaches, all that may be its cell."""
         cells = self._cells(line)
         extra = len(cells) - len(self.columns)
         if self.starts:
-            return cells if self._is_aligned(line) else None
+            return dict(enumerate(cells)) if self._is_aligned(line) else None
         if len(cells) == 1 or (extra > 0 and self.separator in (b"\t", b",")):
             return None
         if extra >= 0:  # A value may hold the separator.
-            return [(cells[index][0], cells[index + extra][1]) for index in range(len(self.columns))]
-        missing = [(0, 0)] * -extra
+            return {index: (cells[index][0], cells[index + extra][1]) for index in range(len(self.columns))}
         if self.separator == b"\t" or line[:1] == self.header[:1] == b"|":
-            return cells + missing
-        return missing + cells if self.separator == _PADDED else None  # The rest of a row, after a line break.
+            return dict(enumerate(cells))
+        # The rest of a row, after a line break.
+        return dict(enumerate(cells, -extra)) if self.separator == _PADDED else None
+
+    def _starts_in(self, line: bytes) -> tuple[int, ...]:
+        return self.starts[: bisect_right(self.starts, len(line))]
 
     def _is_aligned(self, line: bytes) -> bool:
         if len(self.starts) == 1:  # Not the text under a heading.
             return line[:1] in b" " if self.header.startswith(b" ") else b" " not in line
-        return not line.isascii() or all(line[start - 1 : start] in b" " for start in self.starts[1:])
+        return not line.isascii() or all(line[start - 1 : start] in b" " for start in self._starts_in(line)[1:])
 
     def _cells(self, line: bytes) -> list[tuple[int, int]]:
         if self.starts:
             # A letter outside ASCII takes more bytes than room, and so moves the cells after it.
             slack = len(line) - len(line.decode("ascii", "ignore"))
-            ends = [start + slack for start in self.starts[1:]] + [len(line)]
-            bounds = [_whole_words(line, start, ends[index]) for index, start in enumerate(self.starts)]
+            starts = self._starts_in(line)
+            ends = [start + slack for start in starts[1:]] + [len(line)]
+            bounds = [_whole_words(line, start, ends[index]) for index, start in enumerate(starts)]
         elif self.separator == b",":
             bounds = [cell.span(1) for cell in re.finditer(_CSV_CELL, line)]
         else:
@@ -175,7 +184,7 @@ def _rows(previous: bytes) -> Follower:
                 table, found = successor, []
             elif successor and successor.matters:  # A header as wide as the last, or a row that reads like one.
                 table.levels = [*map(max, table.levels, successor.levels)]
-                table.value_columns = sorted({*table.value_columns, *successor.value_columns})
+                table.value_columns |= successor.value_columns
         strays = strays + 1 if found is None and not is_rule else 0
         if strays > _MOST_STRAYS or (found is None and (follows_rule or (table.starts and not is_rule))):
             return
