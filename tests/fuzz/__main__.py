@@ -1,6 +1,6 @@
 """Fuzz one reader:  python -m tests.fuzz TARGET [SECONDS] [LIBFUZZER OPTIONS]
 
-It needs `pip install atheris`. It goes on after a fault, and prints the shortest input for each place that failed.
+It needs `pip install atheris`. It goes on after a fault, and prints the shortest inputs for each place that failed.
 """
 
 import os
@@ -9,32 +9,29 @@ import sys
 import tempfile
 import time
 import traceback
+from contextlib import suppress
 
 import atheris
 
 from tests.support.home import scratch_home
 
 MOST_SEEDS = 1500
-STARTING_A_PROGRAM = ("os.exec", "os.fork", "os.posix_spawn", "os.system", "subprocess.Popen")
-
-
-def start_nothing(event, _):
-    """The hook asks git about some commands. No fuzzed word may get that far."""
-    if event in STARTING_A_PROGRAM:
-        raise PermissionError("no program starts while fuzzing")
+MOST_SHOWN = 12
 
 
 def fuzz(name, seconds, options, home):
     with atheris.instrument_imports(include=["ssh_guard"]):
-        from tests.fuzz.targets import TARGETS
+        from tests.fuzz.targets import TARGETS, start_nothing
 
         target, make_seeds = TARGETS[name]
         seeds = [os.fsencode(seed) for seed in make_seeds()]
         seeds = random.sample(seeds, min(len(seeds), MOST_SEEDS))
-        sys.addaudithook(start_nothing)
+        if name not in ("sed", "awk"):  # These start the real program, in its sandbox mode.
+            sys.addaudithook(start_nothing)
         corpus = tempfile.mkdtemp(dir=home)
         for number, seed in enumerate(seeds):
-            target(seed)  # Modules that load on first use are instrumented only here.
+            with suppress(Exception):  # It is reported below.
+                target(seed)  # Modules that load on first use are instrumented only here.
             with open(f"{corpus}/{number}", "wb") as file:
                 file.write(seed)
 
@@ -48,10 +45,10 @@ def fuzz(name, seconds, options, home):
         except Exception as error:
             frame = traceback.extract_tb(error.__traceback__)[-1]
             place = f"{type(error).__name__} at {frame.filename}:{frame.lineno}"
-            faults[place] = min(faults.get(place, data), data, key=len)
+            faults[place] = sorted({data, *faults.get(place, ())}, key=len)[:MOST_SHOWN]
         if time.monotonic() > end:
-            for place, shortest in faults.items():
-                print(f"{place}\n    {shortest!r}")
+            for place, inputs in faults.items():
+                print(place, *map(repr, inputs), sep="\n    ")
             print(f"{name}: {runs} inputs, {len(faults)} faults", flush=True)
             os._exit(bool(faults))
 
