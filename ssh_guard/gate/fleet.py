@@ -10,7 +10,7 @@ from ssh_guard.gate.decision import ASK, REFUSE, RISKS, Decision, strictest
 from ssh_guard.gate.plan import CommandPlan, Plan, Shared
 from ssh_guard.gate.request import RunRequest
 from ssh_guard.readonly.verdict import MILD_TO_STRICT
-from ssh_guard.run_options import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT_SECONDS
+from ssh_guard.run_options import DEFAULT_CONCURRENCY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,28 +44,17 @@ class FleetRequest(RunRequest):
 
     __slots__ = ("concurrency", "max_failures", "selector", "total_timeout")
 
-    def __init__(
-        self,
-        selector: Selector,
-        command: str,
-        project: str | None,
-        *,
-        timeout: float = DEFAULT_TIMEOUT_SECONDS,
-        dry_run: bool = False,
-        allow_write: bool = False,
-    ) -> None:
-        super().__init__(str(selector), command, project, timeout=timeout, dry_run=dry_run, allow_write=allow_write)
+    def __init__(self, selector: Selector, command: str, project: str | None) -> None:
+        super().__init__(str(selector), command, project)
         self.selector = selector
         self.concurrency = DEFAULT_CONCURRENCY
         self.max_failures: int | None = None
         self.total_timeout: float | None = None
 
     def for_host(self, name: str) -> RunRequest:
-        request = RunRequest(
-            name, self.command, self.project, timeout=self.timeout, dry_run=self.dry_run, allow_write=self.allow_write
-        )
-        request.directory, request.pty, request.input = self.directory, self.pty, self.input
-        request.reads_only = self.reads_only
+        request = RunRequest(name, self.command, self.project)
+        for field in RunRequest.__slots__:
+            setattr(request, field, getattr(self, field))
         return request
 
 

@@ -11,7 +11,7 @@ from ssh_guard.gate.masking import Masker
 from ssh_guard.gate.permission import permit
 from ssh_guard.gate.plan import CommandPlan, wants_terminal
 from ssh_guard.readonly.verdict import READ
-from ssh_guard.transport.errors import TransportError
+from ssh_guard.transport.errors import NoDirectory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from ssh_guard.transport.crowd import Crowd
     from ssh_guard.transport.deadline import Cancellation
     from ssh_guard.transport.endpoint import Endpoint
+    from ssh_guard.transport.routeros import ConsoleSession
     from ssh_guard.transport.session import Session
 
     Sink = Callable[[bytes], object]
@@ -114,17 +115,20 @@ def execute(
     cancellation: Cancellation | None,
     part: Part | None,
 ) -> None:
+    endpoint = endpoint_of(host)
+    timeout, crowd = (part.timeout, part.crowd) if part else (request.timeout, None)
     if host.is_routeros:
-        _execute_on_console(request, host, result, stdout, stderr, cancellation, part)
+        from ssh_guard.transport.deadline import Deadline
+        from ssh_guard.transport.routeros import ConsoleSession
+
+        console = ConsoleSession(endpoint, places(), Deadline(timeout, cancellation), crowd)
+        _run_on_console(console, _plan_for(request, host, endpoint, result, part), result, stdout, stderr)
         return
     from ssh_guard.transport.session import Session
 
-    endpoint = endpoint_of(host)
-    pty = wants_terminal(request, host)
-    timeout, crowd = (part.timeout, part.crowd) if part else (request.timeout, None)
     with Session(endpoint, places(), timeout=timeout, cancellation=cancellation, crowd=crowd) as session:
         # Over a connection that is already there, the launcher starts while the classifier loads. Nothing runs yet.
-        session.open_early(pty=pty, coming=request.command)
+        session.open_early(pty=wants_terminal(request, host), coming=request.command)
         plan = _plan_for(request, host, endpoint, result, part)
         if not (host.is_locked and (plan.verdict != READ or request.allow_write)):
             carry_out(session, plan, result, stdout, stderr)
@@ -165,8 +169,8 @@ def carry_out(session: Session, plan: CommandPlan, result: Result, stdout: Sink,
             as_written=request.command,
         )
     except BaseException as error:
-        if request.directory and isinstance(error, TransportError):
-            error.hint = error.hint.replace("SSH_REMOTE_PATH in the host file", "--cwd")
+        if request.directory and isinstance(error, NoDirectory):
+            error.hint = "Check --cwd."
         result.executed = None if session.executed else False
         raise
     result.executed = True
@@ -178,22 +182,8 @@ def carry_out(session: Session, plan: CommandPlan, result: Result, stdout: Sink,
         )
 
 
-def _execute_on_console(
-    request: RunRequest,
-    host: Host,
-    result: Result,
-    stdout: Sink,
-    stderr: Sink,
-    cancellation: Cancellation | None,
-    part: Part | None,
-) -> None:
-    from ssh_guard.transport.deadline import Deadline
-    from ssh_guard.transport.routeros import ConsoleSession
-
-    endpoint = endpoint_of(host)
-    timeout, crowd = (part.timeout, part.crowd) if part else (request.timeout, None)
-    session = ConsoleSession(endpoint, places(), Deadline(timeout, cancellation), crowd)
-    script = _approved_script(_plan_for(request, host, endpoint, result, part), result)
+def _run_on_console(session: ConsoleSession, plan: CommandPlan, result: Result, stdout: Sink, stderr: Sink) -> None:
+    script = _approved_script(plan, result)
     try:
         result.exit_code = session.run(script, stdout, stderr)
     finally:

@@ -41,6 +41,10 @@ class NoShell(TransportError):
     """The account runs no command of ours. It may still have SFTP."""
 
 
+class NoDirectory(TransportError):
+    """The command's directory cannot be entered, so it did not start."""
+
+
 class Cancelled(Exception):
     """The caller's `Cancellation` was set."""
 

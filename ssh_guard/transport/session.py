@@ -9,7 +9,7 @@ from __future__ import annotations
 from ssh_guard.transport.channel import Channel
 from ssh_guard.transport.control import Control, stamp
 from ssh_guard.transport.deadline import Deadline
-from ssh_guard.transport.errors import Cancelled, NoShell, TransportError, last_words
+from ssh_guard.transport.errors import Cancelled, NoDirectory, NoShell, TransportError, last_words
 from ssh_guard.transport.launcher import run_message, stop_message, with_extra_path
 from ssh_guard.transport.mux import LOST
 
@@ -43,35 +43,6 @@ def keep_spares() -> None:
 
     global _spares
     _spares = _spares or Spares()
-
-
-def run(
-    endpoint: Endpoint,
-    places: Places,
-    script: str,
-    *,
-    stdout: Sink,
-    stderr: Sink,
-    timeout: float,
-    directory: str | None = None,
-    posix_script: Callable[[], str] | None = None,
-    stdin: bytes | mmap | int | None = None,
-    cancellation: Cancellation | None = None,
-    sudo: Sudo | None = None,
-    pty: bool = False,
-) -> int:
-    """`Session.run`, for a caller who has nothing to do while the session opens."""
-    with Session(endpoint, places, timeout=timeout, cancellation=cancellation) as session:
-        return session.run(
-            script,
-            stdout=stdout,
-            stderr=stderr,
-            directory=directory,
-            posix_script=posix_script,
-            stdin=stdin,
-            sudo=sudo,
-            pty=pty,
-        )
 
 
 class Session:
@@ -320,7 +291,7 @@ class Session:
         if b"no-directory" in events:
             self.executed = False
             hint = "Check SSH_REMOTE_PATH in the host file."
-            raise TransportError("config", f"cannot enter the directory {directory!r} on {name}", hint)
+            raise NoDirectory("config", f"cannot enter the directory {directory!r} on {name}", hint)
         if b"refused" in events:
             self.executed = False
             reason, hint = (last_words(b" ".join(events.get(event, []))) for event in (b"refused", b"hint"))

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from ssh_guard.transport import session
 from ssh_guard.transport.control import Control, client_command
 from ssh_guard.transport.endpoint import Endpoint, Places
 from ssh_guard.transport.errors import TransportError
+from ssh_guard.transport.session import Session
 from tests.support.clock import TIMEOUT, deadline_after
 from tests.support.sshd import find_program, has_private_accounts
 from tests.support.waiting import states_of
@@ -30,11 +30,12 @@ class Client:
         settings = {"host": server.host, "port": server.port, "user": server.user, "key_path": str(server.key_path)}
         return Endpoint(name, **settings | changes)
 
-    def run(self, script, endpoint=None, **options):
+    def run(self, script, endpoint=None, *, timeout=30, cancellation=None, **options):
         """The exit status and both streams."""
         self.stdout, self.stderr = stdout, stderr = bytearray(), bytearray()
-        options = {"stdout": stdout.extend, "stderr": stderr.extend, "timeout": 30} | options
-        status = session.run(endpoint or self.endpoint(), self.places, script, **options)
+        options = {"stdout": stdout.extend, "stderr": stderr.extend} | options
+        with Session(endpoint or self.endpoint(), self.places, timeout=timeout, cancellation=cancellation) as session:
+            status = session.run(script, **options)
         return status, bytes(stdout), bytes(stderr)
 
     def fail(self, script="true", endpoint=None, **options):

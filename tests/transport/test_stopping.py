@@ -83,8 +83,8 @@ def test_the_command_dies_with_a_caller_that_is_killed(client):
         import os
         from ssh_guard.transport import endpoint, session
         web = endpoint.Endpoint("web", {server.host!r}, port={server.port}, key_path={str(server.key_path)!r})
-        session.run(web, endpoint.Places("/none"), {STUBBORN!r}, stdout=lambda data: os.write(1, data), stderr=len,
-                    timeout=60)
+        with session.Session(web, endpoint.Places("/none"), timeout=60) as opened:
+            opened.run({STUBBORN!r}, stdout=lambda data: os.write(1, data), stderr=len)
     """
     with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as caller:
         pid = caller.stdout.readline()

@@ -45,12 +45,9 @@ def run_write(
 
 
 def _request(call: Call, host: str, command: str, timeout: float, cwd: str | None) -> RunRequest:
-    request: RunRequest
-    if selector := selector_in(host):
-        request = FleetRequest(selector, command, call.project, timeout=timeout)
-    else:
-        request = RunRequest(host, command, call.project, timeout=timeout)
-    request.directory = cwd or None
+    selector = selector_in(host)
+    request = FleetRequest(selector, command, call.project) if selector else RunRequest(host, command, call.project)
+    request.timeout, request.directory = timeout, cwd or None
     return request
 
 
