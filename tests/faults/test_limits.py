@@ -234,3 +234,60 @@ def test_a_runbook_of_100_steps_50_parameters_and_1_mib(site):
     for over, limit in [({"steps": 101}, b"100"), ({"parameters": 51}, b"50"), ({"size": 1 << 32}, b"1 MiB")]:
         done = show(**over)
         assert (done.returncode > 0, limit in done.stderr) == (True, True), done.stderr
+
+
+def test_a_statement_of_64_kib(site, tmp_path):
+    path = tmp_path / "statement"
+    path.write_text(filled("select v from t", " ", 63 * KIB))  # The client's words count too.
+    call = ("sql", "--engine", "sqlite", "--db", f"{site.files}/app.db", "--file", path, "web")
+    assert b"all is well" in site(*call).stdout
+    os.truncate(path, 1 << 32)
+    done = site(*call)
+    assert (done.returncode > 0, b"limit" in done.stderr) == (True, True), done.stderr
+
+
+def test_a_routeros_command_of_16_kib(site):
+    commands = [filled("/ip address print", " ", size, "detail") for size in (16 * KIB, 16 * KIB + 1)]
+    under, over = (site.json("check", "--dialect", "routeros", command) for command in commands)
+    assert (under["verdict"], over["verdict"], "16 KiB" in over["reason"]) == ("read", "unknown", True)
+
+
+def test_a_fleet_keeps_16_mib(site):
+    names = [f"web{number}" for number in range(10)]
+    for name in names:
+        site.add_host(name)
+    site.launcher = []
+    assert site("run", "--hosts", ",".join(names), "--concurrency", "2", "true").returncode == 0  # The masters.
+    site.launcher = CAPPED
+    flood = "yes 'a line of text' | head -c 2M"
+    done = site("run", "--json", "--hosts", ",".join(names), "--concurrency", "2", f"{flood}; {flood} >&2")
+    assert done.returncode == 0
+    assert 15 * MIB < done.stdout.count(rb"a line of text\n") * 15 <= 16 * MIB
+
+
+def test_groups_of_errors_take_16_mib(site):
+    letters = str.maketrans("0123456789", "ghijklmnop")
+    lines = (f"ERROR {str(number).translate(letters)} {'is wrong ' * 400}\n" for number in range(8000))
+    (site.files / "log").write_text("".join(lines))
+    done = site("logs", "--errors", "web", f"{site.files}/log")
+    assert (done.returncode, b"of the rarest" in done.stderr) == (0, True), done.stderr
+
+
+def test_an_answer_over_mcp_has_64_kib(site):
+    client = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    command = "echo first; yes 'a line of text' | head -c 100M; echo last"
+    messages = [
+        {"id": 1, "method": "initialize", "params": client},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": {"name": "run", "arguments": {"host": "web", "command": command}}},
+    ]
+    # Only what is written counts here: the server's threads reserve much more than they use.
+    site.launcher = [word.replace("ulimit -v", "ulimit -d") for word in CAPPED]
+    server = site.start("mcp", stdin=subprocess.PIPE)
+    for message in messages:
+        server.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+        server.stdin.flush()
+        if "id" in message:
+            answer = server.stdout.readline()
+    site.finish(server)
+    assert (b"first" in answer, b"last" in answer, 40 * KIB < len(answer) < 2 * 64 * KIB) == (True, True, True)
