@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
     from ssh_guard.run_options import Verb
 
+    Command = Callable[[Any, str | None], int]
+
 _READER_GONE = 141
 
 
@@ -43,11 +45,11 @@ def _dispatch(arguments: list[str], project: str | None) -> int:
         from ssh_guard.config.paths import find_project
 
         project = find_project()
-    parsed, command = _without_typer(arguments)
-    if parsed and "--help" in parsed:
+    if found := _without_typer(arguments):
+        parsed, command = found
+        if "--help" not in parsed:
+            return command(parsed, project)
         arguments = [*parsed.verb.name.split(), "--help"]
-    elif parsed and command:
-        return command(parsed, project)
     if arguments[:1] == ["check"] and sorted(arguments[1:]) in (["--jsonl"], ["--jsonl", "--local"]):
         from ssh_guard.cli.verdicts import answer_lines
 
@@ -57,7 +59,7 @@ def _dispatch(arguments: list[str], project: str | None) -> int:
     return invoke(arguments, project)
 
 
-def _without_typer(arguments: list[str]) -> tuple[Arguments | None, Callable[[Any, str | None], int] | None]:
+def _without_typer(arguments: list[str]) -> tuple[Arguments, Command] | None:
     """The parsed call and what carries it out, if it is one of those that agents make all day."""
     match arguments:
         case ["run", *rest]:
@@ -67,33 +69,33 @@ def _without_typer(arguments: list[str]) -> tuple[Arguments | None, Callable[[An
         case ["file", *_]:
             from ssh_guard.cli import file, file_options
 
-            return _parsed(arguments, *file_options.VERBS), file.file
+            return _call_of(arguments, file.file, *file_options.VERBS)
         case ["logs", *_]:
             from ssh_guard.cli import logs, logs_options
 
-            return _parsed(arguments, logs_options.LOGS), logs.logs
+            return _call_of(arguments, logs.logs, logs_options.LOGS)
         case ["sql", *_]:
             from ssh_guard.cli import sql, sql_options
 
-            return _parsed(arguments, sql_options.SQL), sql.sql
+            return _call_of(arguments, sql.sql, sql_options.SQL)
         case ["inspect", *_]:
             from ssh_guard.cli import inspect, runbook_options
 
-            return _parsed(arguments, runbook_options.INSPECT), inspect.inspect
+            return _call_of(arguments, inspect.inspect, runbook_options.INSPECT)
         case ["runbook", "run", *_]:
             from ssh_guard.cli import runbook_options, runbook_run
 
-            return _parsed(arguments, runbook_options.RUN), runbook_run.run
+            return _call_of(arguments, runbook_run.run, runbook_options.RUN)
         case ["terminal", *_]:
             from ssh_guard.cli import terminal
 
-            return _parsed(arguments, *terminal.VERBS), terminal.terminal
-    return None, None
+            return _call_of(arguments, terminal.terminal, *terminal.VERBS)
+    return None
 
 
-def _parsed(arguments: list[str], *verbs: Verb) -> Arguments | None:
+def _call_of(arguments: list[str], command: Command, *verbs: Verb) -> tuple[Arguments, Command] | None:
     for verb in verbs:
         name = verb.name.split()
         if arguments[: len(name)] == name:
-            return Arguments(verb, arguments[len(name) :])
+            return Arguments(verb, arguments[len(name) :]), command
     return None

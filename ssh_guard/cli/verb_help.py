@@ -23,9 +23,9 @@ def _help_command(verb: Verb) -> Callable[..., None]:
     def command(invocation: typer.Context, **_: object) -> None:
         typer.echo(invocation.get_help())
 
-    operands = (parameter(f"word{at}", str, typer.Argument(metavar=name)) for at, name in enumerate(verb.operands))
-    options = map(option_parameter, verb.options.values())
-    command.__signature__ = Signature([parameter("invocation", typer.Context), *operands, *options])  # type: ignore[attr-defined]
+    operands = (_parameter(f"word{at}", str, typer.Argument(metavar=name)) for at, name in enumerate(verb.operands))
+    options = map(_option_parameter, verb.options.values())
+    command.__signature__ = Signature([_parameter("invocation", typer.Context), *operands, *options])  # type: ignore[attr-defined]
     return command
 
 
@@ -42,22 +42,22 @@ def run(context: typer.Context, **_: object) -> None:
     typer.echo(context.get_help())
 
 
-def parameter(name: str, annotation: object, default: object = Parameter.empty) -> Parameter:
+def _parameter(name: str, annotation: object, default: object = Parameter.empty) -> Parameter:
     return Parameter(name, Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
 
 
-def option_parameter(option: Option) -> Parameter:
+def _option_parameter(option: Option) -> Parameter:
     name = option.flag.lstrip("-").replace("-", "_")
     if option.value_name is None:
-        return parameter(name, bool, typer.Option(False, option.flag, help=option.help))
-    return parameter(name, str | None, typer.Option(None, option.flag, help=option.help, metavar=option.value_name))
+        return _parameter(name, bool, typer.Option(False, option.flag, help=option.help))
+    return _parameter(name, str | None, typer.Option(None, option.flag, help=option.help, metavar=option.value_name))
 
 
 run.__signature__ = Signature(  # type: ignore[attr-defined]
     [
-        parameter("context", typer.Context),
-        parameter("host", str | None, typer.Argument(None, metavar="HOST", help="A host's name or alias.")),
-        parameter("words", list[str] | None, typer.Argument(None, metavar="COMMAND...", help="What to run there.")),
-        *map(option_parameter, OPTIONS.values()),
+        _parameter("context", typer.Context),
+        _parameter("host", str | None, typer.Argument(None, metavar="HOST", help="A host's name or alias.")),
+        _parameter("words", list[str] | None, typer.Argument(None, metavar="COMMAND...", help="What to run there.")),
+        *map(_option_parameter, OPTIONS.values()),
     ]
 )
