@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import posixpath
 
-from ssh_guard.readonly import names, wildcard
+from ssh_guard.readonly import names, servers, wildcard
 from ssh_guard.readonly.argument import HOLE
 from ssh_guard.readonly.verdict import SECRET, UNKNOWN, Objection
 
@@ -108,9 +108,26 @@ def watch_for_contents(argument: Argument, receiver: str, context: Context) -> N
         context.inquiry.postpone(check)
 
 
-def watch_network_call(call: Call) -> None:
-    for argument in call.arguments[1:]:
+def watch_what_is_sent(call: Call, destinations: list[str]) -> None:
+    """No file's content goes into the call, and a secret variable only if all `destinations` are private."""
+
+    def check() -> None:
+        # In `curl "$WEBHOOK_URL"`, the secret is the destination.
+        sent = [word for word in unknown if not (destinations == [HOLE] and word in call.operands)]
+        name = next((word.flow.secret_name for word in sent if word.flow.secret_name), None)
+        if name and (stranger := next((text for text in destinations if not servers.is_private(text)), None)):
+            reason = f"`{call.name}` could send the variable `{name}` to `{stranger[:80].replace(HOLE, '*')}`"
+            raise Objection(SECRET, reason, "A secret may go to a private address that is written out.")
+
+    unknown = [argument for argument in call.arguments[1:] if HOLE in argument.text]
+    for argument in unknown:
         watch_for_contents(argument, f"`{call.name}`", call.context)
+    if unknown:
+        call.context.inquiry.postpone(check)
+
+
+def watch_network_call(call: Call) -> None:
+    watch_what_is_sent(call, call.context.inquiry.destinations)  # By the end of the walk, proxies are in it too.
     call.context.inquiry.destinations += [operand.text for operand in call.operands]
 
     def check() -> None:

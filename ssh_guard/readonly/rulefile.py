@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ssh_guard.readonly.rule import ANY_OPTION, ATTACHED_ONLY, NUMBER_OPTION, REPEATED
-from ssh_guard.readonly.servers import LOCAL
+from ssh_guard.readonly.servers import PRIVATE
 from ssh_guard.readonly.verdict import MILD_TO_STRICT, READ, SECRET, UNKNOWN, WRITE
 
 if TYPE_CHECKING:
@@ -202,8 +202,8 @@ def _finish(name: str, table: Table) -> Table:
         _check_pattern(name, pattern)
     operands = table.get("operands", ["file" + REPEATED])
     kinds = {kind.removesuffix(REPEATED) for kind in operands} | {kind for _, kind, _ in options.values() if kind}
-    if "local" in kinds:
-        patterns = table["patterns"] = {"local": LOCAL} | patterns
+    if "private" in kinds:
+        patterns = table["patterns"] = {"private": PRIVATE} | patterns
     for kind in kinds - {*KINDS, *patterns}:
         raise RuleError(f"{name}: {kind!r} is neither one of {', '.join(KINDS)} nor a name under `patterns`")
     if any(kind.endswith(REPEATED) for kind in operands[:-1]):

@@ -9,24 +9,30 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ssh_guard.readonly.argument import Argument
 
-_LOOPBACK = r"(https?://)?(localhost|127\.0\.0\.1|\[::1\])(:\d+)?/?"
-LOCAL = f"{_LOOPBACK}(,{_LOOPBACK})*"
-# Sockets, private addresses and names, and the managed databases, whose tenants never see a password.
-_SITE = r"""(?xia) /[^,]* | \[? (::1 | f[cd][\da-f]{2}:[\da-f:]*) \]? (:\d+)? | (
-    (10\.\w+ | 127\.\w+ | 192\.168 | 172\.(1[6-9]|2\d|3[01]) | 100\.(6[4-9]|[7-9]\d|1[01]\d|12[0-7]))
-    (\.(\d+|x)){2}
+# Private addresses and names, and the managed databases, whose tenants never see a password.
+_HOST = r"""(?xia: \[? (::1 | f[cd][\da-f]{2}:[\da-f:]*) \]?
+  | (10\.\w+ | 127\.\w+ | 192\.168 | 172\.(1[6-9]|2\d|3[01]) | 100\.(6[4-9]|[7-9]\d|1[01]\d|12[0-7])) (\.(\d+|x)){2}
   | [a-z_][\w-]*
   | [\w.-]+ \. (internal | local | localdomain | lan | home\.arpa | svc | consul | database\.azure\.com
-               | (rds | kafka\.[\w-]+)\.amazonaws\.com)
-)? (:\d*)?"""
+               | (rds | kafka\.[\w-]+)\.amazonaws\.com))"""
+_SOCKET_OR_HOST = rf"/[^,]*|{_HOST}?(:\d*)?"
+_ADDRESS = rf"(https?://)?{_HOST}(:\d+)?"
+PRIVATE = f"{_ADDRESS}/?(,{_ADDRESS}/?)*"
 
 
-def require_local(variable: str, value: Argument | None) -> None:
+def require_private(variable: str, value: Argument | None) -> None:
     import re
 
-    if value is None or not re.fullmatch(LOCAL, value.text):
-        reason = f"`{variable}` may name another machine, to which the client would send its token"
-        raise Objection(UNKNOWN, reason, "Leave it as the server has it, or write out an address on localhost.")
+    if value is None or not re.fullmatch(PRIVATE, value.text):
+        reason = f"`{variable}` may name a stranger's machine, to which the client would send its token"
+        raise Objection(UNKNOWN, reason, "Leave it as the server has it, or write out a private address.")
+
+
+def is_private(destination: str) -> bool:
+    """Of a network program's URL, host, port or socket."""
+    import re
+
+    return bool(re.fullmatch(rf"(?s){_ADDRESS}([/?].*)?|{_HOST}:x|\d{{1,5}}|/[^/].*", destination))
 
 
 def require_on_site(hosts: list[str], client: str, also: str = "") -> None:
@@ -35,6 +41,6 @@ def require_on_site(hosts: list[str], client: str, also: str = "") -> None:
 
     for text in hosts:
         for host in text.replace(HOLE, "x").split(","):
-            if not re.fullmatch(_SITE, host) and not (also and re.fullmatch(also, host)):
+            if not re.fullmatch(_SOCKET_OR_HOST, host) and not (also and re.fullmatch(also, host)):
                 reason = f"{client} could send a stored password to `{host[:80]}`, which is outside the private network"
                 raise Objection(UNKNOWN, reason, "Use its private address. The user can also add the name to the rule.")

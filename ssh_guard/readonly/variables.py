@@ -121,8 +121,8 @@ def _is_listed_for_export(name: str, value: Argument | None, context: Context) -
                     lambda: servers.require_on_site(holder.candidates(), f"with `{name}`, a client")
                 )
         return True
-    if names.is_listed(name, "local_servers"):
-        servers.require_local(name, value)
+    if names.is_listed(name, "token_servers"):
+        servers.require_private(name, value)
         return True
     if value and names.is_listed(name, "configuration"):
         check_configuration_path(value, context)

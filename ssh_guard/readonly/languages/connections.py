@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ssh_guard.readonly import credentials, servers
+from ssh_guard.readonly.argument import HOLE
 from ssh_guard.readonly.verdict import UNKNOWN, Objection
 
 TYPE_CHECKING = False
@@ -23,8 +24,13 @@ def judge(call: Call) -> None:
     remote = [host for host in hosts if host not in _LOCAL_HOSTS]
     call.context.inquiry.destinations += remote
     is_remote = remote or any("host" in word.text and "=" in word.text for word in databases)
-    for argument in call.arguments[1:] if is_remote else ():
-        credentials.watch_for_contents(argument, f"`{call.name}`", call.context)
+    if is_remote:
+        # As in `require_on_site`, a host that is known only at run time is taken for the site's own.
+        credentials.watch_what_is_sent(call, [_address_in(host).replace(HOLE, "x") for host in remote])
+
+
+def _address_in(url: str) -> str:
+    return url.partition("://")[2].partition("/")[0].rpartition("@")[2] if "://" in url else url
 
 
 def signs_in(call: Call) -> None:
