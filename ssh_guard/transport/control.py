@@ -67,12 +67,13 @@ def make_private(directory: str) -> None:
 
 
 class Control:
-    __slots__ = ("_directory", "_record_path", "lock_path", "socket_path")
+    __slots__ = ("_directory", "_record_path", "lock_path", "refusals_path", "socket_path")
 
     def __init__(self, endpoint: Endpoint, places: Places) -> None:
         self._directory = places.control_directory
         self.socket_path = os.path.join(self._directory, socket_name(endpoint, places))
         self.lock_path = self.socket_path + ".lock"
+        self.refusals_path = self.socket_path + ".refusals"
         self._record_path = self.socket_path + ".record"
 
     def is_current(self) -> bool:

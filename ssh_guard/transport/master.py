@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ssh_guard.transport import askpass
 from ssh_guard.transport.accepted import accepted_methods, reporting_options, without_report
+from ssh_guard.transport.backoff import backing_off
 from ssh_guard.transport.control import Control, client_command, is_private, literal, make_private
 from ssh_guard.transport.deadline import Deadline
 from ssh_guard.transport.diagnosis import diagnose, unspoken_reason
@@ -57,7 +58,8 @@ def connect(
                 if alive:
                     _tell(control.socket_path, "stop", deadline)  # Its running commands may finish.
                 Path(control.socket_path).unlink(missing_ok=True)
-                accepted = sign_in(route, places, control.socket_path, deadline, ask, idle_seconds)
+                with backing_off(Path(control.refusals_path), record[0], endpoint.name, with_person=ask is not None):
+                    accepted = sign_in(route, places, control.socket_path, deadline, ask, idle_seconds)
             control.write_record(*record, accepted)
     except OSError as error:
         reason = f"cannot keep a connection in {places.control_directory}: {error.strerror}"

@@ -6,11 +6,13 @@ import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from ssh_guard.transport import lock
+from ssh_guard.transport import backoff, lock, master
 from ssh_guard.transport.askpass import Answers
+from ssh_guard.transport.deadline import Deadline
 from ssh_guard.transport.endpoint import Endpoint
 from ssh_guard.transport.errors import TransportError
 from tests.support.sshd import make_key
@@ -166,3 +168,21 @@ def test_the_fast_cipher_comes_first_unless_the_user_has_chosen(serve, ssh_confi
 
 def test_a_server_without_the_fast_cipher_is_reached(serve):
     assert serve(config="Ciphers aes128-ctr").run("echo in") == (0, b"in\n", b"")
+
+
+@needs_accounts
+def test_calls_in_a_loop_back_off_from_a_server_that_refuses_them(serve, monkeypatch):
+    client, clock = serve(password=PASSWORD), SimpleNamespace(now=0)
+    monkeypatch.setattr(backoff, "time", SimpleNamespace(time=lambda: clock.now))
+    wrong, right = (client.endpoint(key_path=None, password=text.__str__) for text in ("wrong", PASSWORD))
+
+    def tries_after(seconds):
+        clock.now += seconds
+        assert {client.fail(endpoint=wrong).kind for _ in range(4)} == {"auth"}
+        return client.server.whole_log().count("Failed password")
+
+    assert [tries_after(seconds) for seconds in (0, 29, 1, 59, 1)] == [3, 3, 4, 4, 5]
+    assert "not tried for 120 s" in client.fail(endpoint=right).reason
+    master.connect(right, client.places, Deadline(30), ask=input)
+    master.disconnect(right, client.places)
+    assert client.run("echo in", right) == (0, b"in\n", b"")
