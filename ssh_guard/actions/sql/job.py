@@ -10,13 +10,13 @@ from ssh_guard.actions.sql import provable
 from ssh_guard.actions.sql.conversation import Answer, Conversation, Talk
 from ssh_guard.actions.sql.credentials import Login, login_for
 from ssh_guard.actions.sql.engines import engine_named
-from ssh_guard.actions.sql.request import Report, SqlError, SqlRequest, refusal
+from ssh_guard.actions.sql.request import Report, SqlError, SqlRequest
 from ssh_guard.actions.sql.target import Target
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.hosts import Host
 from ssh_guard.gate import masking
 from ssh_guard.gate.capture import Capture
-from ssh_guard.gate.decision import REFUSE, Decision
+from ssh_guard.gate.decision import REFUSE, Decision, refusal
 from ssh_guard.gate.file_policy import FilePolicy, combined
 from ssh_guard.gate.link import Link
 from ssh_guard.gate.masked_cells import mask_cells

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from ssh_guard.gate.decision import REFUSE, Decision, NotAllowed
 from ssh_guard.gate.request import RunRequest
 
 TYPE_CHECKING = False
@@ -84,7 +83,3 @@ class SqlError(Exception):
         super().__init__(reason)
         self.reason = reason
         self.hint = hint
-
-
-def refusal(reason: str, hint: str = "") -> NotAllowed:
-    return NotAllowed(Decision(REFUSE, reason, hint))
