@@ -28,8 +28,8 @@ from tests.masking.streams import mask, pieces_of
 from tests.support.rule_examples import RULES, examples
 
 _STARTING_A_PROGRAM = ("os.exec", "os.fork", "os.posix_spawn", "os.system", "subprocess.Popen")
-# The renderer expands braces, spells `>&FILE` out, names a coprocess and gives a bare `time` a command.
-_RESPELT = rb"(?s)\{.*(,|\.\.)|>&|&>|coproc|time"
+# The renderer expands braces, spells `>&FILE` out, names a coprocess and fills what is left empty.
+_RESPELT = rb"(?s)\{.*(,|\.\.)|>&|&>|coproc|time|!\s*($|[#;&)`\n])|:}"
 _SIEVE = ClueSieve()
 _CAPPED = ["sh", "-c", 'ulimit -v 400000; ulimit -t 1; exec "$@"', "sh"]
 # For each kind of value, the worst that the server's check lets through.

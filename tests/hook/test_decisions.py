@@ -221,3 +221,8 @@ def test_many_branches_do_not_multiply(judge):
     options = "".join(f'[ -f {number} ] && c="$c -x{number}"\n' for number in range(40))
     assert judge(f"c=ls\n{options}$c") is None
     assert judge(f"c=ls\n[ -f a ] && c=ssh\n{options}$c web1")
+
+
+def test_a_damaged_encoded_command_is_named(home):
+    assert judge_command("pwsh -e Writdone", str(home)) is None
+    assert "no base64" in judge_command("pwsh -e Writdone; ssh web1", str(home)).message()

@@ -34,3 +34,7 @@ def test_a_reason_that_quotes_a_secret_out_of_its_place_is_masked():
 
 def test_text_that_is_no_unicode_survives():
     assert redact("\udcff password=hunter é") == f"\udcff password={MARKER} é"
+
+
+def test_a_long_value_is_not_cut_inside_a_letter():
+    assert redact("auth: db:54a" + "€" * 100).startswith(f"auth: db:{MARKER}")

@@ -10,6 +10,7 @@ from ssh_guard.hook.call import Call, program_name
 from ssh_guard.hook.scope import Scope
 from ssh_guard.hook.scripts import read_script
 from ssh_guard.hook.walk import Walker
+from ssh_guard.shell.errors import ShellError
 
 _QUOTED = r"""@'\n.*?\n'@|@"\n.*?\n"@|'(?:''|[^'])*'|"(?:`.|[^"`])*\""""
 _TOKEN = rf"<#.*?#>|#[^\n]*|`\n|(?P<end>[;|&(){{}}\n])|(?P<word>(?:{_QUOTED}|`.|[^\s;|&(){{}},])+)"
@@ -94,7 +95,10 @@ def judge_process(call: Call) -> None:
     while words and words[0].startswith(("-", "/")) and not words[0].endswith(".ps1") and words[0] != "-":
         flag, words = words[0].lower().lstrip("-/"), words[1:]
         if flag in ("e", "ec") or flag.startswith("enc"):
-            words = [binascii.a2b_base64("".join(words[:1])).decode("utf-16-le")]
+            try:
+                words = [binascii.a2b_base64("".join(words[:1])).decode("utf-16-le")]
+            except ValueError:
+                raise ShellError("PowerShell's encoded command is no base64 of UTF-16 text") from None
         elif flag.startswith(("ex", "ep", "w")):
             words = words[1:]
     if not words or words[0] == "-" or words[0].endswith(".ps1"):
