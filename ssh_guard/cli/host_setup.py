@@ -29,7 +29,9 @@ _FLAGS = {
     "SSH_PROXY_JUMP": ("--jump", "HOSTS", "Jump hosts, separated by commas."),
     "SSH_BIND": ("--bind", "ADDRESS", "The source address."),
     "SSH_REMOTE_PATH": ("--remote-path", "PATH", "The directory that commands start in."),
+    "SSH_EXTRA_PATH": ("--extra-path", "DIRS", "More directories for programs, separated by colons. Quote a ~."),
     "SSH_ACCESS": ("--access", "LEVEL", "read-only, approve or read-write."),
+    "SSH_SUDO_TIMEOUT": ("--sudo-timeout", "SECONDS", "How long a sudo may take to start its command."),
     "SSH_PTY": ("--pty", "yes|no", "Give commands a terminal, for a sudo that needs one."),
     "SSH_DIALECT": ("--dialect", "shell|routeros", "What reads the commands there."),
     "SSH_ENVIRONMENT": ("--environment", "NAME", "Such as prod or staging."),
@@ -40,6 +42,14 @@ _FLAGS = {
     "SSH_LOCAL_FORWARD": ("--local-forward", "SPEC", "As for ssh -L; may be repeated."),
     "SSH_REMOTE_FORWARD": ("--remote-forward", "SPEC", "As for ssh -R; may be repeated."),
     "SSH_EXTRA_OPTS": ("--extra-opts", "OPTIONS", "More ssh options, such as '-o Compression=yes'."),
+    "SSH_DB_ENGINE": ("--db-engine", "ENGINE", "For `ssh-guard sql`: postgres, mysql or sqlite."),
+    "SSH_DB_NAME": ("--db-name", "NAME", "The database, or SQLite's file."),
+    "SSH_DB_USER": ("--db-user", "USER", "The database's account."),
+    "SSH_DB_HOST": ("--db-host", "ADDRESS", "Its address or socket, as the server sees it."),
+    "SSH_DB_PORT": ("--db-port", "PORT", "Its port."),
+    "SSH_DB_DOCKER": ("--db-docker", "CONTAINER", "The container to start its client in."),
+    "SSH_DB_ENV_FILE": ("--db-env-file", "PATH", "A file on the server that holds its credentials."),
+    "SSH_DB_SUDO": ("--db-sudo", "yes|no|USER", "Start its client through sudo."),
 }
 _LISTS = ("SSH_GROUPS", "SSH_TAGS", "SSH_ALIASES", "SSH_LOCAL_FORWARD", "SSH_REMOTE_FORWARD", "SSH_PROXY_JUMP")
 _SWITCHES = {

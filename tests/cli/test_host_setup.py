@@ -5,6 +5,8 @@ import signal
 
 import pytest
 
+from ssh_guard.cli.host_setup import _FLAGS
+from ssh_guard.config.host_file import KEYS
 from tests.support.needs import need
 from tests.support.secrets import leaks, person, piped
 from tests.support.sshd import Sshd, free_port, has_private_accounts, make_key
@@ -166,6 +168,19 @@ def test_edit_keeps_the_file_and_its_trust(guard, sshd):
         terminal.answer(question, "")
     assert terminal.status() == 0, terminal.screen
     assert (path.read_text(), shown(guard, "web")["trusted"]) == (text, True)
+
+
+def test_each_key_that_a_person_types_has_a_flag():
+    set_otherwise = {"SSH_PASSWORD", "SSH_SUDO_PASSWORD", "SSH_SUDO", "SSH_LOCKED_KEY", "SSH_OWN_KEYS"}
+    assert KEYS.keys() - _FLAGS.keys() == set_otherwise
+
+
+def test_edit_sets_a_database_and_a_path_without_a_second_trust(guard, sshd):
+    add(guard, "web", sshd)
+    person(guard, "host", "edit", "web", "--db-port", "5433", "--extra-path", "/opt/app/bin", "--sudo-timeout", "5")
+    lines = (guard.project / "ssh/hosts/web.env").read_text().splitlines()
+    assert {"SSH_DB_PORT=5433", "SSH_EXTRA_PATH=/opt/app/bin", "SSH_SUDO_TIMEOUT=5"} <= set(lines)
+    assert shown(guard, "web")["trusted"]
 
 
 def test_edit_does_not_accept_what_someone_else_wrote(guard, sshd):
