@@ -13,6 +13,7 @@ from ssh_guard.cli.shared_options import Json
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.config.hosts import Hosts
 from ssh_guard.config.paths import find_project
+from ssh_guard.doctor.finding import reinstall
 from ssh_guard.install import project as project_files
 from ssh_guard.install import setup, user
 from ssh_guard.install.clients import CLAUDE_CODE, CLIENTS, CODEX, Client, named
@@ -69,6 +70,10 @@ def install(
         changes = _tell(_install(clients, project, mcp, register), as_json)
         user.warm_up(project or Path.home())
         active = {client: _has_hook(client, project) for client in clients}
+        # Named, and not rewritten unasked: Codex skips a changed hook until a person has trusted it again.
+        outdated = [
+            each for each in setup.registered_in(project) if each not in clients and not _has_hook(each, project)
+        ]
     if as_json:
         report = {"project": project and str(project), "changes": changes, "registered": all(active.values())}
         states = {client.name: active[client] for client in clients}
@@ -83,6 +88,8 @@ def install(
         if not active[client] or (mcp and not register):
             for path, text in setup.additions(client, project, mcp).items():
                 _show_text(f"\nWithout --register, add this to {path} yourself:\n\n{text.rstrip()}")
+    for client in outdated:
+        _show_text(f"\n{client.title}: the hook was edited, or is another version's. {reinstall(project, client.name)}")
     advice = [CODEX in clients and not mcp and _CODEX_NEEDS_MCP, user.path_advice()]
     for paragraph in filter(None, [*advice, _next_steps(project)]):
         _show_text(f"\n{paragraph}")

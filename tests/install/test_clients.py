@@ -39,6 +39,15 @@ def test_all_clients_go_in_once_and_come_out_one_by_one(project, home):
     assert contents(project) == {}
 
 
+def test_an_upgrade_names_the_other_clients_that_it_left_behind(project):
+    guard("install", project, "--client", "pi,gemini", "--register")
+    older = PI.hook_path(project).read_text() + "// as an older version wrote it\n"
+    PI.hook_path(project).write_text(older)
+    said = str(guard("install", project, "--register").stdout)
+    assert "--client pi --register" in said and "--client gemini" not in said
+    assert PI.hook_path(project).read_text() == older
+
+
 def test_the_users_scope_leaves_the_project_alone_and_goes_with_the_program(project, home):
     result = run([*GUARD, "install", "--user", *ALL, "--register"], cwd=project)
     assert result.returncode == 0, result.stderr
