@@ -121,6 +121,7 @@ def _endpoint(host: Host, jumps: Sequence[Host], jump: Endpoint | None, ask: Ask
         user=settings.get("SSH_USER"),
         key_path=host.key_path,
         password=password,
+        password_withheld=not host.trusted and secrets.where(host).get(secrets.PASSWORD) == "withheld",
         passphrase=passphrase,
         jump=jump,
         bind=settings.get("SSH_BIND"),

@@ -79,6 +79,9 @@ def _sign_in_error(route: Route, text: str, methods: str | None, answers: Answer
     name, key_path = route.endpoint.name, route.endpoint.key_path
     if answers.gave_password and not answers.asked_person:
         return answers.password_rejected()
+    if route.endpoint.password_withheld and not (key_path or answers.asked_person):
+        reason = f"{name} cannot use its stored password until its file is trusted"
+        return TransportError("auth", reason, f"{_DO_NOT_RETRY} Ask a person to run: ssh-guard host trust {name}")
     if answers.locked_key:
         reason = f"the key {answers.locked_key} needs its passphrase to sign in to {name}"
         hint = f"{OPEN_HINT}. Or they can load the key into ssh-agent: ssh-add {answers.locked_key}"

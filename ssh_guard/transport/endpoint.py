@@ -21,6 +21,7 @@ class Endpoint:
     deciding whether a connection may be reused: `revision` is any text that changes when the secrets do.
     `extra_options` are ssh's own arguments, one word each. `opening` names the lease whose connection is to be used
     (see lease.py); only a person signs such an endpoint in. `extra_path` is for the end of a script's PATH.
+    `password_withheld` says that one is stored, which the host's file may not use yet.
     """
 
     __slots__ = (
@@ -34,6 +35,7 @@ class Endpoint:
         "opening",
         "passphrase",
         "password",
+        "password_withheld",
         "port",
         "revision",
         "user",
@@ -48,6 +50,7 @@ class Endpoint:
         user: str | None = None,
         key_path: str | None = None,
         password: Secret | None = None,
+        password_withheld: bool = False,
         passphrase: Secret | None = None,
         jump: Endpoint | None = None,
         bind: str | None = None,
@@ -61,6 +64,7 @@ class Endpoint:
         self.user = user
         self.key_path = key_path
         self.password = password
+        self.password_withheld = password_withheld
         self.passphrase = passphrase
         self.jump = jump
         self.bind = bind

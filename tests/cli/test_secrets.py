@@ -37,6 +37,7 @@ def test_a_typed_password_signs_in_once_trusted_and_shows_nowhere(guard, server,
 
     refused = guard("run", "web", "echo in")
     assert (refused.returncode, b"gets no stored secret" in refused.stderr) == (255, True)
+    assert b"until its file is trusted" in refused.stderr and b"ssh-add" not in refused.stderr
     assert "password for" not in server.log()
     assert guard("secret", "check", "web").returncode == 1
 
