@@ -35,5 +35,6 @@ def check(
     if as_json:
         output.show_json(answer)
     else:
-        output.show_fields({**answer, "sudo": answer["sudo"] or None})
+        hint = str(answer["hint"] or "").replace("\n", "  ")
+        output.show_fields({**answer, "hint": hint, "sudo": answer["sudo"] or None})
     raise typer.Exit(0 if answer["verdict"] in ("read", "pass") else REFUSED)

@@ -22,6 +22,11 @@ def test_check_says_why(guard):
     assert done.returncode == 77 and b"write" in done.stdout and b"made" in done.stdout
 
 
+def test_the_hooks_hint_of_several_lines_reads_as_text(guard):
+    said = guard("check", "--local", "ssh web").stdout
+    assert b"ssh-guard host list" in said and b"\\n" not in said
+
+
 @pytest.mark.parametrize(
     ("options", "expected"), [([], ["read", "write", "unknown"]), (["--local"], ["pass", "pass", "block"])]
 )

@@ -269,6 +269,11 @@ def test_a_commit_that_is_never_confirmed_keeps_its_backup(site, tmp_path):
 
 
 @only("postgres")
+def test_a_select_that_acts_waits_and_names_its_function(site):
+    waits(site, "SELECT pg_terminate_backend(0)", "`pg_terminate_backend` changes the server")
+
+
+@only("postgres")
 def test_partitions_and_views(site):
     site.direct(
         """CREATE SCHEMA "My"; CREATE TABLE "My".log (id int PRIMARY KEY, v int) PARTITION BY RANGE (id);

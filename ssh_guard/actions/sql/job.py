@@ -157,9 +157,7 @@ class Job:
         if any(words in said for words in engine.sign_in_failures):
             return TransportError("auth", f"the database refused the sign-in: {line}", _SIGN_IN_HINT.format(name))
         if any(words in said for words in engine.connection_failures):
-            hint = (
-                "If it runs in a container, name that with --docker. SSH_DB_HOST in the host's file gives an address."
-            )
+            hint = "If it runs in a container, name that with --docker. A person can set SSH_DB_HOST and SSH_DB_PORT."
             return TransportError("connect", f"the database does not answer on {name}: {line}", hint)
         if status == _NOT_FOUND:
             hint = "If the database runs in a container, name it with --docker."

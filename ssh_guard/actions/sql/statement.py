@@ -77,6 +77,8 @@ def _write(tokens: list[Token], text: str, objection: Objection, dialect: Dialec
     try:
         if keyword in ("insert", "update", "delete"):
             change = change_in(tokens, dialect)
+        elif keyword == "select" and objection.verdict == WRITE:
+            unsound = objection.reason
         elif not _loses_nothing(tokens, dialect):
             unsound = f"nothing can save what this `{keyword.upper()}` may change"
     except Unsound as problem:
