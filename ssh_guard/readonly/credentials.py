@@ -10,6 +10,7 @@ import posixpath
 from ssh_guard.readonly import names, servers, wildcard
 from ssh_guard.readonly.argument import HOLE
 from ssh_guard.readonly.verdict import SECRET, UNKNOWN, Objection
+from ssh_guard.shell.tree import Parameter, Text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -108,22 +109,36 @@ def watch_for_contents(argument: Argument, receiver: str, context: Context) -> N
         context.inquiry.postpone(check)
 
 
-def watch_what_is_sent(call: Call, destinations: list[str]) -> None:
+def watch_what_is_sent(call: Call, destinations: list[str], *, reads_environment: bool = False) -> None:
     """No file's content goes into the call, and a secret variable only if all `destinations` are private."""
+    inquiry = call.context.inquiry
+
+    def is_the_destination(word: Argument) -> bool:
+        """As in `curl "$WEBHOOK_URL"`. A value that the command has had a hand in could start with any address."""
+        name = word.flow.secret_name
+        is_untouched = name not in inquiry.assigned and all(
+            isinstance(part, Parameter) and not part.operator and part.name == name
+            for part in word.word.parts
+            if not isinstance(part, Text)
+        )
+        return is_untouched and destinations == [HOLE] and word in call.operands
 
     def check() -> None:
-        # In `curl "$WEBHOOK_URL"`, the secret is the destination.
-        sent = [word for word in unknown if not (destinations == [HOLE] and word in call.operands)]
-        name = next((word.flow.secret_name for word in sent if word.flow.secret_name), None)
-        if name and (stranger := next((text for text in destinations if not servers.is_private(text)), None)):
+        sent = [word.flow for word in unknown if not is_the_destination(word)]
+        if reads_environment:
+            sent += [inquiry.variable(name) for name in sorted(inquiry.assigned) if names.is_listed(name, "exportable")]
+        name = next((flow.secret_name for flow in sent if flow.secret_name), None)
+        site = call.rule.patterns.get("site", "")
+        strangers = (text for text in destinations if text and not servers.is_private(text, site))
+        if name and (stranger := next(strangers, None)):
             reason = f"`{call.name}` could send the variable `{name}` to `{stranger[:80].replace(HOLE, '*')}`"
             raise Objection(SECRET, reason, "A secret may go to a private address that is written out.")
 
     unknown = [argument for argument in call.arguments[1:] if HOLE in argument.text]
     for argument in unknown:
         watch_for_contents(argument, f"`{call.name}`", call.context)
-    if unknown:
-        call.context.inquiry.postpone(check)
+    if unknown or reads_environment:
+        inquiry.postpone(check)
 
 
 def watch_network_call(call: Call) -> None:

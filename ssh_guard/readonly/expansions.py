@@ -113,7 +113,8 @@ def _judge_parameter(part: Parameter, flow: Flow, context: Context) -> Parameter
     context.shell.used.add(name)
     if not part.prefix and operator not in ("+", ":+"):
         inquiry.variable(name).feed(flow)
-        if name not in inquiry.assigned and names.is_secret_name(name):
+        # An exportable one keeps the server's value wherever the assignment does not reach.
+        if names.is_secret_name(name) and (name not in inquiry.assigned or names.is_listed(name, "exportable")):
             flow.learn(secret_name=name)
         # These repeat earlier words and matches, whatever those held.
         flow.learn(has_contents=name in ("_", "BASH_COMMAND"))

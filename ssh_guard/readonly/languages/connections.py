@@ -26,11 +26,16 @@ def judge(call: Call) -> None:
     is_remote = remote or any("host" in word.text and "=" in word.text for word in databases)
     if is_remote:
         # As in `require_on_site`, a host that is known only at run time is taken for the site's own.
-        credentials.watch_what_is_sent(call, [_address_in(host).replace(HOLE, "x") for host in remote])
+        addresses = [address for host in remote for address in _address_in(host).replace(HOLE, "x").split(",")]
+        credentials.watch_what_is_sent(call, addresses, reads_environment=True)
 
 
 def _address_in(url: str) -> str:
-    return url.partition("://")[2].partition("/")[0].rpartition("@")[2] if "://" in url else url
+    """Clients differ on which `@` ends the account, so a URL that leaves a choice is given back whole."""
+    import re
+
+    found = re.fullmatch(r"[^/]*://(?:[^@/]*@)?([^@/]*)(?:/[^@]*)?", url)
+    return found[1] if found else url
 
 
 def signs_in(call: Call) -> None:

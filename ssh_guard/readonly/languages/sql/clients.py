@@ -113,11 +113,15 @@ def clickhouse(call: Call) -> None:
 
 def _hosts_of_database(text: str) -> list[str]:
     """The hosts in a connection string, but for a URL's own where its password is written beside it."""
-    hosts = re.findall(r"host(?:addr)?\s*=\s*'?([^\s&']*)", text)
-    url = re.match(r"\w+://(?:([^@/]*)@)?([^/?]*)", text)
-    if url and (not re.fullmatch(f"[^:]*:[^{HOLE}]+", url[1] or "") or "password=" in text):
+    url = re.match(r"postgres(?:ql)?://(?:([^@/]*)@)?([^/?]*)", text)
+    if not url:
+        # In a look-ahead, so that a `host='` inside another value hides nothing after it.
+        found = re.findall(r"(?s)host(?:addr)?\s*=\s*(?='((?:\\.|[^'\\])*)|((?:\\.|\S)*))", text)
+        return [quoted or bare for quoted, bare in found]
+    hosts = re.findall(r"host(?:addr)?\s*=([^&]*)", text)
+    if not re.fullmatch(f"[^:]*:[^{HOLE}]+", url[1] or "") or "password=" in text:
         hosts.append(url[2])
-    return [host.replace("%2F", "/") for host in hosts]
+    return [re.sub("(?i)%2[CF]", lambda code: chr(int(code[0][1:], 16)), host) for host in hosts]
 
 
 def _psql_command(command: Argument, call: Call) -> list[Statement]:
