@@ -12,13 +12,18 @@ if TYPE_CHECKING:
 
 def archiver(call: Call) -> None:
     """The keys of its rule are explained in wrappers.toml."""
-    call.arguments = spread_letters(call.arguments, call.listed("values") + call.listed("code"))
+    call.arguments = [*spread_letters(call.arguments, call.listed("values") + call.listed("code"))]
+    # A long option may be cut short.
+    for position, word in enumerate(call.arguments):
+        flag, equals, value = word.partition("=")
+        meant = [name for name in call.listed("code") if len(flag) > 4 and name.startswith(flag)]
+        if meant:
+            call.arguments[position] = meant[0] + equals + value
     options = call.options(anywhere=True)
     if options.has("--help", "--version"):
         return
     for flag, value in options.given:
-        # A long option may be cut short.
-        if any(name == flag or (len(flag) > 4 and name.startswith(flag)) for name in call.listed("code")):
+        if flag in call.listed("code"):
             call.shell(value)
         elif flag.startswith("--checkpoint-") and value.startswith("exec="):
             call.shell(value.removeprefix("exec=").strip("'\""))

@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
+from ssh_guard.hook.block import UNKNOWN
 from ssh_guard.hook.files import STDIN_PATHS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ssh_guard.hook.call import Call
 
+_WITH_AMOUNT = ("-j", "--jobs", "-l", "--load-average", "--max-load")
+
 
 def make(call: Call) -> None:
+    # These take the next word only if it is a number, as `-j $(nproc)` will be.
+    call.arguments = [
+        word
+        for previous, word in zip(["", *call.arguments], call.arguments, strict=False)
+        if previous not in _WITH_AMOUNT or not word.replace(UNKNOWN, "0").replace(".", "").isdecimal()
+    ]
     options = call.options(anywhere=True)
     if options.has(*call.listed("inert")):
         return
