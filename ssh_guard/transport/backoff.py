@@ -18,20 +18,20 @@ _FORGOTTEN_AFTER_SECONDS = 3600
 @contextmanager
 def backing_off(note: Path, route_digest: str, name: str, *, with_person: bool) -> Iterator[None]:
     """Round one sign-in, with its lock held. Another key or SSH config changes the digest, and starts a new count."""
-    refusals, age = 0, 0.0
+    refusals, age, cause, hint = 0, 0.0, "", ""
     with suppress(OSError, TypeError, ValueError):  # Nothing was refused yet, or the note is damaged.
-        digest, count, last = json.loads(note.read_bytes())
+        digest, count, last, cause, hint = json.loads(note.read_bytes())
         if digest == route_digest and 0 <= (age := time.time() - last) < _FORGOTTEN_AFTER_SECONDS:
             refusals = min(int(count), 100)
     wait = min(_FIRST_WAIT_SECONDS * 2 ** (refusals - _FREE_TRIES), _LONGEST_WAIT_SECONDS) - age
     if refusals >= _FREE_TRIES and wait > 0 and not with_person:
         reason = f"the last {refusals} sign-ins to {name} failed, so the next is not tried for {math.ceil(wait)} s"
-        raise TransportError("auth", reason, "Ask a person to check the user and the key or password.")
+        raise TransportError("auth", f"{reason}. The last time, {cause}", hint)
     try:
         yield
     except TransportError as error:
         if error.kind == "auth":
             with suppress(OSError):
-                note.write_text(json.dumps([route_digest, refusals + 1, time.time()]))
+                note.write_text(json.dumps([route_digest, refusals + 1, time.time(), error.reason, error.hint]))
         raise
     note.unlink(missing_ok=True)

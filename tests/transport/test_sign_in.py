@@ -182,7 +182,7 @@ def test_calls_in_a_loop_back_off_from_a_server_that_refuses_them(serve, monkeyp
         return client.server.whole_log().count("Failed password")
 
     assert [tries_after(seconds) for seconds in (0, 29, 1, 59, 1)] == [3, 3, 4, 4, 5]
-    assert "not tried for 120 s" in client.fail(endpoint=right).reason
+    assert "not tried for 120 s. The last time, web did not accept the password" in client.fail(endpoint=right).reason
     master.connect(right, client.places, Deadline(30), ask=input)
     master.disconnect(right, client.places)
     assert client.run("echo in", right) == (0, b"in\n", b"")
