@@ -59,7 +59,8 @@ def program_directories(value: str) -> str:
     directories = [each.strip().rstrip("/") for each in path(value).split(":")]
     for directory in directories:
         parts = [part for part in directory.split("/") if part not in ("", ".")]
-        if not directory.startswith(("/", "~/")) or ".." in parts or not is_plain(directory, "/~._-+@= "):
+        starts = [word.startswith(("/", "~/")) for word in directory.split(" ")]
+        if not starts[0] or any(starts[1:]) or ".." in parts or not is_plain(directory, "/~._-+@= "):
             raise ValueError("must be directories separated by colons, each starting with / or ~/, without .. or *")
         if f"/{'/'.join(parts)}/".startswith(("/tmp/", "/var/tmp/", "/dev/shm/")):
             raise ValueError("cannot name a temporary directory, where anyone could leave a program")

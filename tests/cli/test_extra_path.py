@@ -72,6 +72,7 @@ def test_another_path_is_another_plan(guard, home):
         "/opt:",
         ":/opt",
         "/a::/b",
+        "/a /b",
         "~",
         "~x/bin",
         "$PATH:/a",
