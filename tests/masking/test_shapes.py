@@ -1,9 +1,10 @@
 import random
 import re
+import string
 
 import pytest
 
-from ssh_guard.gate.masking import MARKER, has_secret, redact
+from ssh_guard.gate.masking import MARKER, Masker, has_secret, redact
 from tests.masking.examples import ORDINARY, SECRETS
 from tests.masking.streams import mask, mask_at_every_cut
 
@@ -38,3 +39,26 @@ def test_text_that_is_no_unicode_survives():
 
 def test_a_long_value_is_not_cut_inside_a_letter():
     assert redact("auth: db:54a" + "€" * 100).startswith(f"auth: db:{MARKER}")
+
+
+@pytest.mark.parametrize("length", [256, 257, 301, 1800])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "index-url = https://aws:{}@packages.example.com/simple/",
+        "dsn app:{}@tcp(db:3306)/shop",
+        "db:5432:shop:app:{}",
+        "auth: app:{}",
+        "echo '{}' | docker login --password-stdin registry",
+        'mysql -p"{}" shop',
+        "curl -u 'app:{}' localhost",
+        "sqlplus app/{}@db",
+    ],
+)
+def test_a_long_token_in_a_passwords_place_is_masked_whole(form, length):
+    text = form.format("".join(random.Random(0).choices(string.ascii_letters + string.digits + "%-_.", k=length)))
+    pieces = []
+    masker = Masker(pieces.append)
+    for letter in f"{text}\n":
+        masker.write(letter.encode())
+    assert b"".join(pieces).decode() == redact(f"{text}\n") == form.format(MARKER) + "\n"

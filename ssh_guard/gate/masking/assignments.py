@@ -59,7 +59,7 @@ _QUOTED = {
 }
 # Two single quotes open a value inside a string of SQL or of postgresql.conf.
 _OPENING = rb"""\"{3}|''(?=[^\s',;)}\]][^'\n]{0,256}'')|["']|\\"|"""
-_LOGIN = rb"""["']?[\w.-]{1,64}:(?![/:]|\d{1,5}\b)([^\s"'\0]{1,256}[\x80-\xbf]{0,3})"""  # To a letter's end.
+_LOGIN = rb"""["']?[\w.-]{1,64}:(?![/:]|\d{1,5}\b)([^\s"'\0]{1,256}[\w%+/=.~&\x80-\xff-]*)"""
 _HEADER_VALUE = rb"[^\r\n\0]*"
 _ENVIRONMENT_VALUE = rb"(?:[^\s\0]+|[ \t]{1,8}(?![\s\0]|[\w.-]{1,40}=|\\\r?$|\Z))*"
 _REST_OF_LINE = rb"(?:[^\s\0]+|[ \t]{1,8}(?![\s\0#;]|//|[\w.-]{1,40}=|\\\r?$|\Z))*"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from ssh_guard.gate.masking import values
 from ssh_guard.gate.masking.lines import before
 from ssh_guard.gate.masking.shapes import read_password
 
@@ -18,16 +19,19 @@ OPTION = rb"""-(?<=[ \0"']-)(?:[pPawuUcAX]|[sSfkL]{1,4}u(?=[ ])|-user\b|-proxy-u
 LISTED_ADMIN = rb"""admin(?:(?<=mysqladmin)|(?<=mariadb-admin))["']?,?\r?$"""
 LISTED_REDIS = rb"""redis-cli["']?,?\r?$"""
 HTPASSWD = rb"htpasswd((?:[ \0]-(?:[a-zA-Z]{0,8}C[ \0]?\d{1,2}|[a-zA-Z25]{1,8})){1,8})[ \0]"
-SQLPLUS = rb"""sqlplus(?:[ \0]-[a-zA-Z]{1,8}){0,4}[ \0]["']?\w{1,128}/([^\s\0@"']{1,256})"""
+SQLPLUS = rb"""sqlplus(?:[ \0]-[a-zA-Z]{1,8}){0,4}[ \0]["']?\w{1,128}/([^\s\0@"']+)"""
 SQL = rb"identified (?:(?:with|via) ['`]?\w{1,40}['`]? )?(?:by|as|using)(?: password)?[ (]'([^'\n]{1,256})'"
-PIPED = rb"""(?x)echo[ ](?:-n[ ])?(?:'([^'\n]{1,256})'|"([^"\n]{1,256})"|([^\s|]{1,256}))[ ]?\|[ ]?
-    (?:sudo[ ](?:-\w[ ])?-[a-z]{0,3}S|(?:sudo[ ])?(?:chpasswd|passwd[ ]|[^|\n]{1,80}--password-stdin))"""
+PIPED = rb"""(?x)echo[ ](?:-n[ ])?(?:'([^'\n]{1,256}|%(long)b)'|"([^"\n]{1,256}|%(long)b)"|([^\s|]{1,256}|%(long)b))
+    [ ]?\|[ ]?(?:sudo[ ](?:-\w[ ])?-[a-z]{0,3}S|(?:sudo[ ])?(?:chpasswd|passwd[ ]|[^|\n]{1,80}--password-stdin))
+""" % {b"long": values.LONG_TOKEN}
 
-_ARGUMENT = rb"""(?:'([^'\n]{1,256})'|"([^"\n]{1,256})"|([^\s\0"'-][^\s\0"']*))"""
+_QUOTED = {
+    b"single": rb"([^'\n]{1,256}|%b)'" % values.LONG_TOKEN,
+    b"double": rb'([^"\n]{1,256}|%b)"' % values.LONG_TOKEN,
+}
+_ARGUMENT = rb"""(?:'%(single)b|"%(double)b|([^\s\0"'-][^\s\0"']*))""" % _QUOTED
 _ANY = rb"""(?:["'], ?|[ \0])?""" + _ARGUMENT
-_AFTER_USER = (
-    rb"""[ \0=]?(?:'[^\s:']{0,99}:([^'\n]{1,256})'|"[^\s:"]{0,99}:([^"\n]{1,256})"|[^\s:]{0,99}:([^\s\0"']+))"""
-)
+_AFTER_USER = rb"""[ \0=]?(?:'[^\s:']{0,99}:%(single)b|"[^\s:"]{0,99}:%(double)b|[^\s:]{0,99}:([^\s\0"']+))""" % _QUOTED
 _ITEM = rb"""( *(?:- +)?)["']?(.*?)["']?,?"""
 _MOST_ITEMS = 16
 _SAME_COMMAND = rb"(?:[ \0\"'][^|;&]*)?$"

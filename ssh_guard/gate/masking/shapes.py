@@ -39,13 +39,14 @@ HASH = rb"""(?x)\$(?:
   | (?<=256\$)(\d{4,8}[:$][\w+/=]{8,64}\$[\w+/=:]{40,})
 )"""
 URL = rb"""(?x)://(?<=[a-z0-9]{2}://)(?:
-    [\w.~%+$@{}\\-]{0,128}:(?!\d{1,5}[/?\#"',;])([^\s"<>\0]{1,256}?)@(?!sha256:)(?![^\s?"',@]{0,256}(?<!/)@)(?=[\w\[/$%{])
+    [\w.~%%+$@{}\\-]{0,128}:(?!\d{1,5}[/?\#"',;])([^\s"<>\0]{1,256}?|%(long)b)
+    @(?!sha256:)(?![^\s?"',@]{0,256}(?<!/)@)(?=[\w\[/$%%{])
   | ([A-Za-z0-9_]{32,128})@
-)"""
+)""" % {b"long": values.LONG_TOKEN}
 LDAP_HASH = rb"\{S(?:S?HA(?:256|512)?|MD5)\}[A-Za-z0-9+/]{24,}=*"
 GO_DSN = rb"@(?:(?:tcp[46]?|unix)\(|(?P<short>\([\w.-]{1,253}:\d{1,5}\)/|/\w))"
 ORACLE = rb":thin:\w{1,128}/([^\s@]{1,256})@"
-_PGPASS_REST = rb"(?:[A-Za-z_][\w-]{0,62}|\*):(?:[A-Za-z_][\w.@-]{0,62}|\*):(\S{1,256})\r?$"
+_PGPASS_REST = rb"(?:[A-Za-z_][\w-]{0,62}|\*):(?:[A-Za-z_][\w.@-]{0,62}|\*):(\S{1,256}|%b)\r?$" % values.LONG_TOKEN
 PGPASS = rb"43(?:2:(?<=:[56]432:)|3:(?<=:5433:))" + _PGPASS_REST
 PGPASS_ANY_PORT = rb":\*:" + _PGPASS_REST
 COMMUNITY = rb"community(?<=\br[ow]community)6?[ \t]{1,40}(?!public\b)(\S{1,256})"
@@ -77,6 +78,12 @@ def read_password(text: bytes, match: re.Match[bytes]) -> Iterator[Span]:
 def _read_go_dsn(text: bytes, match: re.Match[bytes]) -> Iterator[Span]:
     word = re.split(rb"""[\s"'\0]""", before(text, match.start()))[-1]
     password = word.rpartition(b"://")[2].partition(b":")[2]
+    if (
+        not password
+        and (colon := text.rfind(b":", max(0, match.start() - values.LONGEST_TOKEN - 1), match.start())) > 0
+    ):
+        token = re.compile(values.LONG_TOKEN).fullmatch(text, colon + 1, match.start())
+        password = token[0] if token else b""
     # Without a protocol it may be a subvolume or an abstract socket.
     if match["short"] and (values.is_plain_word(password) or re.search(rb"[/=,:]", password)):
         return

@@ -6,6 +6,9 @@ import re
 
 from ssh_guard.gate.masking.names import CERTAIN, LIKELY, POSSIBLE
 
+# A cloud's token in a password's place. It has no colon, quote or space, so the searches for two never overlap.
+LONGEST_TOKEN = 16384
+LONG_TOKEN = rb"[\w%%+/=.~&-]{257,%d}" % LONGEST_TOKEN
 _KEYWORDS = frozenset(
     b"true false yes no on off null nil none undefined empty unset required optional enabled disabled auto ask prompt"
     b" redacted hidden masked filtered str string bytes int bool any always never default unknown n/a".split()
