@@ -67,6 +67,18 @@ def watch_file(path: Argument, context: Context, delimiter: str = "") -> None:
     context.inquiry.postpone(check)
 
 
+def watch_entry(key: Argument, context: Context) -> None:
+    """The value of a key such as `app/db/password` is printed without its name, so masking would not know it."""
+
+    def check() -> None:
+        for text in key.candidates():
+            if names.is_secret_name(text.replace(".", "/").rpartition("/")[2].replace("-", "_")):
+                reason = f"{key.shown} is named like a secret, and this would show its value"
+                raise Objection(SECRET, reason, "List the keys to see whether it is set.")
+
+    context.inquiry.postpone(check)
+
+
 def watch_unjudged_word(word: Argument, context: Context) -> None:
     inquiry = context.inquiry
     if not inquiry.reads_secret and not word.text.startswith("-"):

@@ -160,9 +160,13 @@ def _judge_values(level: Parsed, call: Call) -> None:
     for option, kind, value in forms.typed_values(level):
         if kind == "file":
             call.shows_file(value)
-        elif kind == "config":
+        elif kind in ("config", "login"):
             variables.check_configuration_path(value, context)
             value.quote_glob()
+            if kind == "config":
+                credentials.watch_file(value, context)  # A program quotes the lines that it cannot parse.
+        elif kind == "entry":
+            credentials.watch_entry(value, context)
         elif kind == "assignment":
             variables.export_word(value, context)
         elif "(?P<file>" in level.rule.patterns.get(kind, ""):

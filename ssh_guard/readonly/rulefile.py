@@ -18,7 +18,7 @@ Table = dict[str, Any]
 
 OPEN_KINDS = ("text", "file")
 INNER_KINDS = ("command", "--command", "script")
-KINDS = (*OPEN_KINDS, *INNER_KINDS, "config", "directory", "assignment", "plain", "path")
+KINDS = (*OPEN_KINDS, *INNER_KINDS, "config", "login", "entry", "directory", "assignment", "plain", "path")
 STYLES = ("gnu", "cobra", "go", "words")
 
 _OPTION_KEYS: dict[str, Verdict] = {

@@ -32,6 +32,13 @@ def test_a_cloud_call_is_judged_by_its_real_verb(command, verdict):
     assert classify(command).verdict == verdict
 
 
+@pytest.mark.parametrize("command", ["gcloud -q beta run services list", "gcloud run services logs tail web --quiet"])
+def test_gcloud_must_ask_before_it_installs_a_component(command):
+    words = classify(command).script.split()
+    assert "CLOUDSDK_CORE_DISABLE_PROMPTS=false" in words
+    assert not {"-q", "--quiet"} & set(words)
+
+
 @pytest.mark.parametrize(
     ("command", "printed"),
     [("echo '[1]' | python3 -m json.tool --compact", "[1]\n"), ("python3 -m json.tool --compact data.json", "[2]\n")],

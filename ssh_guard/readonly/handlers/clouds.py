@@ -2,11 +2,12 @@
 
 `loaded` matches a word that names a file to load or save, and `foreign` one that names a host outside the cloud.
 `group` matches the path of words that may precede a verb, and `secret` and `read` a path that ends in one. `write`
-matches the verb, or for aws the whole path.
+matches the verb, or for aws the whole path. `optional` matches a path whose code gcloud offers to install.
 """
 
 from __future__ import annotations
 
+from ssh_guard.readonly import credentials
 from ssh_guard.readonly.argument import HOLE
 from ssh_guard.readonly.forms import fits
 from ssh_guard.readonly.options import EFFECTS
@@ -41,9 +42,24 @@ def nouns_then_verb(call: Call) -> None:
         if not fits(call.rule.patterns["group"], " ".join(path[1:])):
             _require_known_options_before(operand, call)
             break
-    _judge(call, " ".join(path[1:]), writes=fits(call.rule.patterns["write"], path[-1]))
-    for name in call.operands[len(path) - 1 :] if path[-1] == "cat" else ():
-        call.shows_file(name)
+    command = " ".join(path[1:])
+    _judge(call, command, writes=fits(call.rule.patterns["write"], path[-1]))
+    for name in call.operands[len(path) - 1 :]:
+        if path[-1] == "cat":
+            call.shows_file(name)
+        elif path[-1] in ("get", "get-value"):
+            credentials.watch_entry(name, call.context)
+    if "optional" in call.rule.patterns and fits(call.rule.patterns["optional"], command):
+        _decline_installation(call)
+
+
+def _decline_installation(call: Call) -> None:
+    """With prompts off, or an empty line for an answer, gcloud installs the component that it lacks."""
+    if call.stdin != "":
+        reason = f"`{call.name}` could take its input for leave to install a component"
+        raise Objection(UNKNOWN, reason, "Add `</dev/null`.")
+    call.drop("-q", "--quiet")
+    call.set_environment("CLOUDSDK_CORE_DISABLE_PROMPTS", "false")
 
 
 def _judge(call: Call, command: str, *, writes: bool) -> None:
