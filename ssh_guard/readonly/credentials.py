@@ -67,12 +67,13 @@ def watch_file(path: Argument, context: Context, delimiter: str = "") -> None:
     context.inquiry.postpone(check)
 
 
-def watch_entry(key: Argument, context: Context) -> None:
+def watch_entry(key: Argument, context: Context, *, surely: bool = False) -> None:
     """The value of a key such as `app/db/password` is printed without its name, so masking would not know it."""
 
     def check() -> None:
         for text in key.candidates():
-            if names.is_secret_name(text.replace(".", "/").rpartition("/")[2].replace("-", "_")):
+            last = text.replace(".", "/").replace(":", "/").rpartition("/")[2]
+            if names.is_secret_name(last.replace("-", "_"), surely=surely):
                 reason = f"{key.shown} is named like a secret, and this would show its value"
                 raise Objection(SECRET, reason, "List the keys to see whether it is set.")
 

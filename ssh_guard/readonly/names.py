@@ -40,8 +40,8 @@ def is_connection_string(name: str) -> bool:
     return upper.endswith(_CONNECTION_STRINGS) or (upper.endswith(("_URL", "_URI")) and upper[:-4].endswith(_SERVERS))
 
 
-def is_secret_name(name: str) -> bool:
-    """Whether a variable is named like a password, a token or a key."""
+def is_secret_name(name: str, *, surely: bool = False) -> bool:
+    """Whether a variable is named like a password, a token or a key. `surely` leaves out the likes of `cache_key`."""
     upper = name.upper()
     ending = upper.rpartition("_")[2]
     if is_connection_string(name):
@@ -49,4 +49,4 @@ def is_secret_name(name: str) -> bool:
     # A script's own `$key` or `$pat` is no secret: the environment's names are upper-case.
     if upper == "PWD" or name in ("key", "pat", "pass", "pwd", "auth") or ending in _HARMLESS_ENDINGS:
         return False
-    return ending in _SECRET_ENDINGS or any(p in upper for p in _SECRET_PARTS)
+    return (ending in _SECRET_ENDINGS and not surely) or any(part in upper for part in _SECRET_PARTS)

@@ -14,6 +14,7 @@ SECRETS = [
     '    "Env": [\n        "MYSQL_ROOT_PASSWORD=«p@ss word»",\n        "TZ=UTC"\n',
     "    environment:\n      - REDIS_PASSWORD=«hunter»\n      POSTGRES_PASSWORD: «swordfish»\n",
     "/etc/app/app.env:12:DB_PASS=«two words»\n/etc/app/a.yml:  password: «swordfish»\n",
+    "app/db/host:db1\napp/db/password:«hunter2hunter2»\n/run/app/api_key:«q7Zk2LmP9xWv»\n",
     # Configuration
     "[db]\npassword = «swordfish» ; old\nuser = app\n# password = «older1»\n",
     "auth:\n  adminPassword: '«it''s»'\n  clientSecret: \"«s3cx»\"\n",
@@ -165,6 +166,7 @@ ORDINARY = [
     '"SandboxKey": "/var/run/docker/netns/1a2b3c4d5e6f", "PGP_KEYS=B42F6819007F00F88E364FD4036A9C25BF357DD4"\n',
     "| password | email |\necho $PASSWORD | base64\npassword='' user=''\nthe row identified by 'name1'\n",
     "secret:\n  secretName: tls1\nauth: db:5432\nrocommunity public\n0.0.0.0:5432:5432\n",
+    "/etc/pam.d/common-password:password requisite pam_deny.so\n/etc/passwd:root:x:0\nacme/sealed-secret:v0.24.1\n",
     '<a name="API_TOKEN">API_TOKEN</a>\n',
     "echo hello | grep h; 12 passed, pass=3 fail=0; bypass=always1\n",
     "- name: PORT\n  value: http\n- name: DB_PASSWORD\n  valueFrom: {}\n- value: info\n  name: LEVEL\n",

@@ -96,7 +96,8 @@ def _read(text: bytes, match: re.Match[bytes]) -> Iterator[Span | Follower]:
         return
     start, joint = match.end(), match.lastgroup
     is_label = joint in ("pair", "labelled", "end") and pairs.is_label(lead)
-    if (lead.endswith(b"/") and match["sign"] != b"=" and not is_label) or (joint == "labelled" and not is_label):
+    is_path = lead.endswith(b"/") and match["sign"] != b"=" and not _is_stored_entry(text, line, match)
+    if not is_label and (is_path or joint == "labelled"):
         return
     if name == b"PWD" and not (
         match["sign"] and b"=" in match["sign"] and re.compile(_NO_DIRECTORY).match(text, start)
@@ -126,6 +127,12 @@ def _read(text: bytes, match: re.Match[bytes]) -> Iterator[Span | Follower]:
         span = _value(text, start, name, lead, secrecy, match[joint or 0])
         if span:
             yield span
+
+
+def _is_stored_entry(text: bytes, line: bytes, match: re.Match[bytes]) -> bool:
+    """`app/db/password:x`, alone on its line, as Consul lists it and as grep shows a file of that name."""
+    is_named = match["sign"] == b":" and re.fullmatch(rb"(?i)[\w./-]*(?:password|token|(?:api|secret)[_-]?key)", line)
+    return bool(is_named and re.compile(rb"(?m)[^\s:]{1,4096}\r?$").match(text, match.end()))
 
 
 def _systemd_credential(text: bytes, start: int, lead: bytes) -> Iterator[Span]:

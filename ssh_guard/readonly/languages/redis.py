@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from fnmatch import fnmatchcase
 
+from ssh_guard.readonly import credentials
 from ssh_guard.readonly.argument import HOLE, Argument
 from ssh_guard.readonly.languages import connections
 from ssh_guard.readonly.verdict import SECRET, UNKNOWN, WRITE, Objection
@@ -18,6 +19,7 @@ _SECRET_SETTINGS = (
     *("tls-key-file-pass", "tls-client-key-file-pass"),
 )
 _LISTS_KEYS = ("scan", "keys")
+_SHOWS_BARE_VALUES = ("get", "mget", "hget", "hmget")
 
 
 def judge(call: Call) -> None:
@@ -45,6 +47,8 @@ def _judge_command(words: list[Argument], call: Call) -> None:
         raise Objection(WRITE, f"{shown} only reads with a count, or with nothing after it")
     if name.endswith("config:get") or name == "sentinel:config":
         _judge_settings(name, words[2:], call)
+    for key in words[1:] if name in _SHOWS_BARE_VALUES else ():
+        credentials.watch_entry(key, call.context, surely=True)
     call.context.output.learn(has_contents=name not in _LISTS_KEYS)
 
 
