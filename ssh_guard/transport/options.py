@@ -69,7 +69,7 @@ def sign_in_options(route: Route, *, with_person: bool) -> dict[str, str]:
 
 
 def cipher_options(route: Route, deadline: Deadline) -> dict[str, str]:
-    """OpenSSH prefers ChaCha20, which costs both sides twice the time of AES in hardware. A user's choice stands."""
+    """OpenSSH prefers ChaCha20, which is slower on both sides than AES in hardware. A user's choice stands."""
     ciphers = route.settings.get("ciphers", [""])[0].split(",")
     if FAST_CIPHER not in ciphers or not route.has_default("ciphers", deadline):
         return {}
