@@ -53,7 +53,7 @@ def _compare_shapes(sshd, path):
             block = "\n".join(lines) + "\n"
             with path.open("w") as file:
                 file.writelines([block] * (SIZE // len(block)))
-            _, grep, errors = compare(f"{name} of 1 GB", commands, rounds=3)
+            _, grep, errors = compare(f"{name} of 1 GB", commands, rounds=5)
             print(f"  --errors takes {errors / grep:.1f} times as long")
     words = ["".join(chance.choices("ghijklmnopqrstuvwxyz", k=6)) for _ in range(5000)]
     path.write_text(
@@ -78,6 +78,6 @@ def _compare(sshd, path, near_end):
             ),
             Command("logs (the last 100 entries)", logs),
         ]
-        *greps, errors = compare(f"A log of {path.stat().st_size / 1e9:.2f} GB", commands, rounds=3)[1:5]
+        *greps, errors = compare(f"A log of {path.stat().st_size / 1e9:.2f} GB", commands, rounds=5)[1:5]
     print(f"  --errors takes {', '.join(f'{errors / grep:.1f}' for grep in greps)} times as long as those greps")
     print(f"  and peaks at {peak_megabytes([*logs, '--errors', '--quiet']):.0f} MB")

@@ -191,7 +191,7 @@ class _Reading:
 
     def _read(self, kind: Kind, origin: Origin, sieve: Sieve, command: Callable[..., str]) -> None:
         if not self._wants_only_the_end:
-            self._stream(kind, origin, sieve, command(sieve.grep), self._found or self._start())
+            self._stream(kind, origin, sieve, command(self._server.buffered(sieve.grep)), self._found or self._start())
             return
         # How many lines hold the last entries is not known, so ask for more until the first is surely not needed.
         last, origin.skipped = self._limit * 2 + 100, None

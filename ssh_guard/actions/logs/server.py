@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from ssh_guard.actions.logs.entries import Lines
 from ssh_guard.actions.logs.layouts import Kind, Layout, layout_of
 from ssh_guard.actions.logs.rotation import PACKERS, LogFile, rotations
-from ssh_guard.actions.logs.sources import CLOCK, FAILED, File, Service
+from ssh_guard.actions.logs.sources import CLOCK, FAILED, HAS_STDBUF, TOOLS, File, Service
 from ssh_guard.actions.logs.stamps import zone_named
 from ssh_guard.config.errors import ConfigError
 from ssh_guard.gate.capture import Capture
@@ -21,7 +21,7 @@ _STAT_LINE = re.compile(r"^(\d+) ([0-9a-f]+) (.*)$", re.MULTILINE)
 _UNNUMBERED = re.compile(rb"^(?!\d+[:-]).*\n?", re.MULTILINE)
 _SUDO_HINT = "--sudo reads it as root, where the host permits that."
 _BROKEN_PIPE = 141
-# grep sends 4 KiB at a time, and each piece has a cost of its own.
+# By itself grep sends 4 KiB at a time, and each piece has a cost of its own.
 _BATCH_BYTES = 1 << 16
 _LISTED = "ssh-guard: the listing ended with"
 
@@ -36,13 +36,15 @@ class Server:
     def __init__(self, reads: Reads, notices: list[str]) -> None:
         self.now = datetime.now(UTC)
         self.received = 0
+        self._has_stdbuf = False
         self._reads = reads
         self._notices = notices
         self._samples: dict[File, bytes] = {}
 
     def find_file(self, file: File) -> LogFile:
         """With links resolved, so that the classifier judges the file that will be read."""
-        status, output, said = self._probe(file.probe())
+        status, output, said = self._probe(f"{TOOLS}; {file.probe()}")
+        self._has_stdbuf = output.startswith(HAS_STDBUF)
         found = _STAT_LINE.search(output)
         if status or not found:
             raise _failure(file.path, said)
@@ -82,6 +84,10 @@ class Server:
         if b"\0" in sample and not file.has_holes:
             return self.examine(replace(file, has_holes=True))
         return file, layout_of(sample)
+
+    def buffered(self, grep: str) -> str:
+        """Each of grep's writes wakes sshd, ssh and us."""
+        return f"stdbuf -o{_BATCH_BYTES} {grep}" if self._has_stdbuf else grep
 
     def stream(self, name: str, command: str, take: Callable[[bytes], object]) -> None:
         errors = Capture(4096)

@@ -13,6 +13,8 @@ from ssh_guard.actions.logs.selection import Window
 
 FAILED = "ssh-guard: the reader ended with"
 CLOCK = """export LC_ALL=C; date "+%s %z"; echo "${TZ:-$(readlink /etc/localtime || cat /etc/timezone 2>/dev/null)}\""""
+HAS_STDBUF = "ssh-guard: there is a stdbuf"
+TOOLS = f'command -v stdbuf >/dev/null && echo "{HAS_STDBUF}"'
 _SAMPLE_BYTES = 65536
 _STAT = "stat -L -c '%Y %f %n'"
 # An entry's lines are stamped one by one, so it may lie across the edge of a window.
