@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ssh_guard.config.hosts import USER, Host
 from ssh_guard.gate import handling, secrets, shell
 from ssh_guard.gate.callers import client
-from ssh_guard.gate.decision import REFUSE, Decision, NotAllowed, refusal_of_host, strictest
+from ssh_guard.gate.decision import REFUSE, Decision, NotAllowed, refusal, refusal_of_host, strictest
 from ssh_guard.gate.limits import limits_of
 from ssh_guard.gate.masking import Masker
 from ssh_guard.gate.plan import CommandPlan, route_of
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 Sink = Callable[[bytes], object]
 LOCAL = "local"
 _LOOK_SECONDS = 10.0
-_WAIT = "Look at the screen. Try again when the user is back at an empty prompt, or ask them."
+WAIT_HINT = "Look at the screen. Try again when the user is back at an empty prompt, or ask them."
 
 
 class ShareRequest(ShellRequest):
@@ -183,7 +183,7 @@ def execute(
                 error.executed = False
                 raise
         if why := front.why_not_idle():
-            raise refusal(why)
+            raise refusal(why, WAIT_HINT)
         on_idle()
         request.directory = result.details["directory"] = front.directory
         plan = CommandPlan(request, host)
@@ -203,10 +203,6 @@ def execute(
             result.masked = out.count + err.count
 
     return handling.handle(request, action)
-
-
-def refusal(reason: str, hint: str = _WAIT) -> NotAllowed:
-    return NotAllowed(Decision(REFUSE, reason, hint))
 
 
 def _host_for(shared: Shared, callers_project: str | None, result: Result) -> Host:

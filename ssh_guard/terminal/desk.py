@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ssh_guard.gate import sharing
 from ssh_guard.gate.capture import Capture
-from ssh_guard.gate.decision import REFUSE, Decision
+from ssh_guard.gate.decision import REFUSE, Decision, refusal
 from ssh_guard.gate.result import Result
 from ssh_guard.gate.sharing import ExecuteRequest, Shared, TerminalRequest
 from ssh_guard.terminal import tty
@@ -74,7 +74,7 @@ class Desk:
             self._keyboard.hold()
             # What is shown is believed only where it speaks against the prompt.
             if self._relay.screen.is_alternate or _NO_PROMPT.search(self._relay.screen.before_cursor()):
-                raise sharing.refusal("the shell seems to wait for the rest of a command")
+                raise refusal("the shell seems to wait for the rest of a command", sharing.WAIT_HINT)
             narration.start(command)
 
         def into(capture: Capture) -> Callable[[bytes], None]:

@@ -4,7 +4,8 @@ import os
 import re
 import threading
 
-from ssh_guard.gate.sharing import Shared, refusal
+from ssh_guard.gate.decision import refusal
+from ssh_guard.gate.sharing import WAIT_HINT, Shared
 from ssh_guard.terminal import narration
 from ssh_guard.terminal.keys import INTERRUPT, Line, pressed
 from ssh_guard.terminal.relay import Relay
@@ -56,7 +57,8 @@ class Keyboard:
     def from_agent(self, keys: bytes) -> None:
         with self._relay.lock:
             if self._command or not self.is_handed_over:
-                raise refusal("a command is still running" if self._command else "the person has the keyboard")
+                reason = "a command is still running" if self._command else "the person has the keyboard"
+                raise refusal(reason, WAIT_HINT)
             self._agent_has_typed = True
             self._type(keys)
 
@@ -77,7 +79,7 @@ class Keyboard:
         """Until `end_turn`, what the person types waits, as it does behind any command."""
         with self._relay.lock:
             if self._typed_in_turn:
-                raise refusal("the person is typing")
+                raise refusal("the person is typing", WAIT_HINT)
             if not self._line.is_empty:
                 hint = "Ask the user to finish it, or to press Ctrl-C at the prompt."
                 raise refusal("keys were typed since the last Enter, so the prompt may hold a half-typed line", hint)
