@@ -77,18 +77,18 @@ def read_password(text: bytes, match: re.Match[bytes]) -> Iterator[Span]:
 
 def _read_go_dsn(text: bytes, match: re.Match[bytes]) -> Iterator[Span]:
     word = re.split(rb"""[\s"'\0]""", before(text, match.start()))[-1]
-    password = word.rpartition(b"://")[2].partition(b":")[2]
-    if (
-        not password
-        and (colon := text.rfind(b":", max(0, match.start() - values.LONGEST_TOKEN - 1), match.start())) > 0
-    ):
-        token = re.compile(values.LONG_TOKEN).fullmatch(text, colon + 1, match.start())
-        password = token[0] if token else b""
+    password = word.rpartition(b"://")[2].partition(b":")[2] or _long_token_before(text, match.start())
     # Without a protocol it may be a subvolume or an abstract socket.
     if match["short"] and (values.is_plain_word(password) or re.search(rb"[/=,:]", password)):
         return
     if values.is_secret(password, names.CERTAIN):
         yield match.start() - len(password), match.start(), True
+
+
+def _long_token_before(text: bytes, end: int) -> bytes:
+    colon = text.rfind(b":", max(0, end - values.LONGEST_TOKEN - 1), end)
+    token = colon > 0 and re.compile(values.LONG_TOKEN).fullmatch(text, colon + 1, end)
+    return token[0] if token else b""
 
 
 READERS = {
